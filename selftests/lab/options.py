@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What a run is asked to do."""
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+MAX_HOSTS = 8
+
+
+@dataclass(frozen=True)
+class Options:
+    nic: str = "efa"
+    kernel: str = "6.12"
+    driver: str = "verbena"
+    hosts: int = 1
+    settings: Sequence[str] = ()
+    share: Path | None = None
+    trace: Path | None = None
+    # Seconds that the command may take.
+    timeout: float | None = None
+    cpus: int = 1
+    # A /lib/modules to boot with, instead of one that holds `driver`.
+    modules: Path | None = None
+    # Without it, the command loads the driver.
+    autoload: bool = True
+
+    @property
+    def debug(self) -> bool:
+        return self.kernel == "debug"
