@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* EFA through efadv: optional features, SRD QPs and RDMA operations. */
+#ifndef SELFTESTS_EFA_H
+#define SELFTESTS_EFA_H
+
+#include "efadv_compat.h"
+#include "endpoint.h"
+
+#define REMOTE_READABLE (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ)
+#define REMOTE_WRITABLE (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)
+
+enum efa_feature {
+	FEATURE_RDMA_READ,
+	FEATURE_RDMA_WRITE,
+	FEATURE_RNR_RETRY,
+	FEATURE_SOURCE_GID,
+	FEATURE_UNSOLICITED,
+};
+
+/* Each of these skips the case unless its condition holds. */
+void require_efa(void);
+void require_library(bool has_feature, const char *feature);
+void require_feature(const struct nic *nic, enum efa_feature feature);
+
+/* As nic_open(), but skips the case on any other NIC. */
+struct nic efa_open(void);
+
+struct efadv_device_attr efa_limits(const struct nic *nic);
+
+/* True if both the library and the device offer @feature. */
+bool efa_has(const struct nic *nic, enum efa_feature feature);
+
+/* The admin commands that the driver has sent since it was bound. */
+uint64_t firmware_commands(void);
+
+/* Make the model hide a capability, until the case is over. */
+void efa_withdraw_capability(const char *name);
+
+/* As qp_defaults(), for SRD with every operation that the device offers. */
+struct ibv_qp_init_attr_ex srd_defaults(const struct nic *nic);
+
+/* Returns NULL with errno set on failure. */
+struct ibv_qp *srd_try_create(struct ibv_qp_init_attr_ex *attr, uint16_t flags,
+			      uint8_t service_level);
+struct ibv_qp *srd_create(const struct nic *nic);
+
+/* As endpoint_start(), but a send gives up after @rnr_retry retries. */
+struct endpoint srd_start_with_retries(const struct nic *nic, struct ibv_qp *qp,
+				       uint8_t rnr_retry);
+struct pair srd_pair(void);
+
+struct rdma_request {
+	enum ibv_wr_opcode opcode;
+	struct ibv_sge local;
+	uint64_t remote_address;
+	uint32_t rkey;
+	uint32_t immediate;
+};
+
+/* A transfer of all of @local from or to the start of @remote. */
+struct rdma_request rdma_request(enum ibv_wr_opcode opcode,
+				 const struct buffer *local,
+				 const struct buffer *remote);
+
+/* Post @request on the sender, and return its completion. */
+struct ibv_wc rdma_execute(const struct pair *pair,
+			   const struct rdma_request *request);
+
+/* Carry out one transfer and assert that it succeeds. */
+void rdma_transfer(const struct pair *pair, enum ibv_wr_opcode opcode,
+		   const struct buffer *local, const struct buffer *remote);
+
+/* Fill all of @remote with a pattern, and check it by RDMA read. */
+void assert_readable(const struct pair *pair, const struct buffer *remote);
+
+#endif
