@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "core/settings.h"
+
+static int refuse_key(const struct setting *settings, const char *key,
+		      size_t length, struct message *error)
+{
+	message_add(error, "unknown setting '%.*s'; valid keys:",
+		    (int)min_u64(length, 64), key);
+	for (; settings->key; settings++)
+		message_add(error, " %s", settings->key);
+	return -1;
+}
+
+int settings_apply(const struct setting *settings, struct nic *nic,
+		   const char *assignment, enum setting_time now,
+		   struct message *error)
+{
+	size_t length = strcspn(assignment, "=");
+	const struct setting *setting = settings;
+	struct message reason = {};
+	const char *value;
+
+	while (setting->key && (strlen(setting->key) != length ||
+				memcmp(setting->key, assignment, length)))
+		setting++;
+	if (!setting->key)
+		return refuse_key(settings, assignment, length, error);
+	if (!(setting->times & now))
+		return message_add(error, "%s can only be set %s", setting->key,
+				   now == SETTING_AT_START ?
+					   "while a guest runs" :
+					   "at the start");
+
+	value = assignment[length] ? assignment + length + 1 : "";
+	if (setting->apply(nic, value, &reason))
+		return message_add(error, "bad value '%.64s' for %s; %s", value,
+				   setting->key, reason.text);
+	return 0;
+}
+
+int setting_choice(const char *value, const char *const *names, size_t count,
+		   struct message *error)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (names[i] && !strcmp(names[i], value))
+			return i;
+	}
+	message_add(error, "valid values:");
+	for (size_t i = 0; i < count; i++) {
+		if (names[i])
+			message_add(error, " %s", names[i]);
+	}
+	return -1;
+}
+
+int setting_number(const char *value, u32 max, u32 *number,
+		   struct message *error)
+{
+	u64 parsed;
+
+	if (!parse_number(value, max, &parsed))
+		return message_add(error, "valid values: 0 to %u", max);
+	*number = parsed;
+	return 0;
+}
