@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "transport/memory.h"
+
+u64 mr_page_count(u64 iova, u64 length, unsigned int page_shift)
+{
+	return ((iova + length - 1) >> page_shift) - (iova >> page_shift) + 1;
+}
+
+static bool mr_allows(const struct mr *mr, u32 pd, const struct sge *sge,
+		      enum mr_access access)
+{
+	return mr->pd == pd && (mr->access & access) == access &&
+	       sge->address >= mr->iova &&
+	       range_fits(sge->address - mr->iova, sge->length, mr->length);
+}
+
+bool buffer_resolve(struct buffer *buffer, struct port *port, u32 pd,
+		    const struct sge *sges, unsigned int count,
+		    enum mr_access access)
+{
+	bool remote = access & (ACCESS_REMOTE_READ | ACCESS_REMOTE_WRITE);
+
+	*buffer = (struct buffer){ .port = port };
+	for (unsigned int i = 0; i < count; i++) {
+		const struct mr *mr;
+
+		/* As in InfiniBand, no bytes need no key. */
+		if (!sges[i].length)
+			continue;
+		mr = port->ops->find_mr(port, sges[i].key,
+					remote ? KEY_REMOTE : KEY_LOCAL);
+		if (!mr || !mr_allows(mr, pd, &sges[i], access))
+			return false;
+		buffer->spans[i].mr = mr;
+		buffer->spans[i].address = sges[i].address;
+		buffer->spans[i].length = sges[i].length;
+		buffer->length += sges[i].length;
+	}
+	return true;
+}
+
+/* Finds byte @offset of @buffer, and cuts @size down to what is contiguous. */
+static u8 *buffer_find(const struct buffer *buffer, u64 offset,
+		       enum dma_direction direction, u64 *size)
+{
+	u64 address, page, page_size, in_page;
+	const struct mr *mr;
+	unsigned int i;
+
+	for (i = 0; offset >= buffer->spans[i].length; i++)
+		offset -= buffer->spans[i].length;
+	mr = buffer->spans[i].mr;
+	address = buffer->spans[i].address + offset;
+
+	page_size = BIT_ULL(mr->page_shift);
+	page = (address >> mr->page_shift) - (mr->iova >> mr->page_shift);
+	in_page = address & (page_size - 1);
+	*size = min_u64(*size, buffer->spans[i].length - offset);
+	*size = min_u64(*size, page_size - in_page);
+	return pci_dma_find(buffer->port->pci, "a memory region",
+			    mr->pages[page] + in_page, direction, size);
+}
+
+/*
+ * Applications poll the last byte of a message to learn that the rest is there.
+ * memcpy() stores in any order, so it will not do.
+ */
+static void copy_ascending(u8 *to, const u8 *from, u64 size)
+{
+	for (u64 done = 0, word; done < size;) {
+		if (size - done < sizeof(word) ||
+		    (uintptr_t)(to + done) % sizeof(word)) {
+			__atomic_store_n(to + done, from[done],
+					 __ATOMIC_RELEASE);
+			done++;
+		} else {
+			memcpy(&word, from + done, sizeof(word));
+			__atomic_store_n((u64 *)(to + done), word,
+					 __ATOMIC_RELEASE);
+			done += sizeof(word);
+		}
+	}
+}
+
+enum copy_result buffer_copy(const struct buffer *target, u64 offset,
+			     const struct buffer *source)
+{
+	for (u64 done = 0, piece; done < source->length; done += piece) {
+		const u8 *from;
+		u8 *to;
+
+		piece = source->length - done;
+		if (source->inline_data)
+			from = source->inline_data + done;
+		else
+			from = buffer_find(source, done, DMA_READ, &piece);
+		if (!from)
+			return COPY_SOURCE_FAULT;
+		to = buffer_find(target, offset + done, DMA_WRITE, &piece);
+		if (!to)
+			return COPY_TARGET_FAULT;
+		copy_ascending(to, from, piece);
+	}
+	return COPY_DONE;
+}

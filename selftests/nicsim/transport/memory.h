@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Memory regions: keys, bounds and access rights, and copies between them. */
+#ifndef NICSIM_TRANSPORT_MEMORY_H
+#define NICSIM_TRANSPORT_MEMORY_H
+
+#include "transport/fabric.h"
+
+#define MAX_SGES 4
+
+enum mr_access {
+	ACCESS_LOCAL_READ = 0, /* always granted */
+	ACCESS_LOCAL_WRITE = BIT(0),
+	ACCESS_REMOTE_WRITE = BIT(1),
+	ACCESS_REMOTE_READ = BIT(2),
+};
+
+struct mr {
+	u32 pd;
+	unsigned int access;
+	u64 iova;
+	u64 length;
+	unsigned int page_shift;
+	u64 *pages; /* DMA addresses of mr_page_count() pages */
+};
+
+struct sge {
+	u64 address;
+	u32 length;
+	u32 key;
+};
+
+/*
+ * Checked memory that a message comes from or goes to. It points at regions, so
+ * it must not be kept while a firmware command could run.
+ */
+struct buffer {
+	struct port *port;
+	u64 length;
+	const u8 *inline_data; /* if set, there are no spans */
+	struct {
+		const struct mr *mr;
+		u64 address;
+		u32 length;
+	} spans[MAX_SGES];
+};
+
+enum copy_result {
+	COPY_DONE,
+	COPY_SOURCE_FAULT,
+	COPY_TARGET_FAULT,
+};
+
+/* The pages that a region touches. Its end must not wrap around. */
+u64 mr_page_count(u64 iova, u64 length, unsigned int page_shift);
+
+/* Fails unless each SGE lies in a region of @pd that grants @access. */
+bool buffer_resolve(struct buffer *buffer, struct port *port, u32 pd,
+		    const struct sge *sges, unsigned int count,
+		    enum mr_access access);
+
+/* Copies all of @source to @target, which has room for it from @offset on. */
+enum copy_result buffer_copy(const struct buffer *target, u64 offset,
+			     const struct buffer *source);
+
+#endif /* NICSIM_TRANSPORT_MEMORY_H */

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The receive side. A request that is refused changes no memory. */
+#include "transport/engine.h"
+
+static bool is_receiving(const struct qp *qp)
+{
+	return qp->state >= QP_RTR && qp->state != QP_ERR;
+}
+
+static struct completion arrival_of(const struct request *request)
+{
+	return (struct completion){
+		.opcode = request->wr->opcode,
+		.is_receive = true,
+		.source = &request->sender->port->gid,
+		.source_qp = request->sender->number,
+		.length = request->buffer->length,
+		.has_immediate = request->wr->has_immediate,
+		.immediate = request->wr->immediate,
+	};
+}
+
+/* What the sender learns from a copy, of which its own memory is one end. */
+static enum wc_status status_of_copy(enum copy_result result,
+				     enum copy_result senders_fault)
+{
+	if (result == COPY_DONE)
+		return WC_SUCCESS;
+	return result == senders_fault ? WC_LOCAL_DMA_FAULT : WC_REMOTE_ABORTED;
+}
+
+/* Returns the sender's status and sets the receiver's in @arrival. */
+static enum wc_status scatter(struct qp *qp, const struct recv_wr *wr,
+			      const struct buffer *message,
+			      struct completion *arrival)
+{
+	u32 offset = qp->service == SERVICE_UNRELIABLE_DATAGRAM ? GRH_SIZE : 0;
+	enum copy_result result;
+	struct buffer target;
+
+	arrival->status = wr->status;
+	if (arrival->status)
+		return WC_REMOTE_ABORTED;
+	if (!buffer_resolve(&target, qp->port, qp->pd, wr->sges, wr->sge_count,
+			    ACCESS_LOCAL_WRITE)) {
+		arrival->status = WC_LOCAL_PROTECTION;
+		return WC_REMOTE_ABORTED;
+	}
+	if (!range_fits(offset, message->length, target.length)) {
+		arrival->status = WC_LOCAL_LENGTH;
+		return WC_REMOTE_LENGTH;
+	}
+
+	arrival->length += offset;
+	result = buffer_copy(&target, offset, message);
+	if (result != COPY_DONE)
+		arrival->status = WC_LOCAL_DMA_FAULT;
+	return status_of_copy(result, COPY_SOURCE_FAULT);
+}
+
+static enum wc_status serve_send(struct qp *qp, const struct request *request)
+{
+	struct completion arrival = arrival_of(request);
+	struct recv_wr wr = {};
+	enum wc_status status;
+
+	if (!qp->port->ops->next_recv(qp, &wr))
+		return WC_REMOTE_NOT_READY;
+	arrival.id = wr.id;
+	status = scatter(qp, &wr, request->buffer, &arrival);
+	if (!qp_complete(qp, &arrival))
+		return WC_REMOTE_ABORTED;
+	if (!status)
+		count_message(&qp->port->counters.receives,
+			      request->buffer->length);
+	return status;
+}
+
+static enum wc_status resolve_remote(struct qp *qp,
+				     const struct request *request,
+				     enum mr_access access,
+				     struct buffer *buffer)
+{
+	struct sge sge = {
+		.address = request->wr->remote_address,
+		.length = request->buffer->length,
+		.key = request->wr->remote_key,
+	};
+
+	if (!qp->port->ops->accepts_rdma(qp, &request->sender->port->gid))
+		return WC_REMOTE_UNKNOWN_PEER;
+	if (!buffer_resolve(buffer, qp->port, qp->pd, &sge, 1, access))
+		return WC_REMOTE_ACCESS;
+	return WC_SUCCESS;
+}
+
+static enum wc_status serve_read(struct qp *qp, const struct request *request)
+{
+	struct port *port = qp->port;
+	enum wc_status status;
+	struct buffer source;
+
+	status = resolve_remote(qp, request, ACCESS_REMOTE_READ, &source);
+	if (status)
+		return status;
+	status = status_of_copy(buffer_copy(request->buffer, 0, &source),
+				COPY_TARGET_FAULT);
+	if (status)
+		return status;
+	count_packets(&port->counters.transmitted, port, source.length);
+	count_message(&port->counters.reads_served, source.length);
+	return WC_SUCCESS;
+}
+
+/* Finds the receive, if any, that announces a write with immediate. */
+static enum wc_status claim_notice(struct qp *qp, const struct request *request,
+				   struct completion *arrival)
+{
+	struct recv_wr wr = {};
+
+	if (qp->unsolicited_writes != request->sender->unsolicited_writes)
+		return WC_REMOTE_MISMATCH;
+	arrival->unsolicited = qp->unsolicited_writes;
+	if (!arrival->unsolicited && !qp->port->ops->next_recv(qp, &wr))
+		return WC_REMOTE_NOT_READY;
+	arrival->id = wr.id;
+	return WC_SUCCESS;
+}
+
+static enum wc_status serve_write(struct qp *qp, const struct request *request)
+{
+	struct completion arrival = arrival_of(request);
+	enum wc_status status;
+	struct buffer target;
+
+	status = resolve_remote(qp, request, ACCESS_REMOTE_WRITE, &target);
+	if (!status && arrival.has_immediate)
+		status = claim_notice(qp, request, &arrival);
+	if (status)
+		return status;
+
+	status = status_of_copy(buffer_copy(&target, 0, request->buffer),
+				COPY_SOURCE_FAULT);
+	arrival.status = status ? WC_LOCAL_DMA_FAULT : WC_SUCCESS;
+	if (arrival.has_immediate && !qp_complete(qp, &arrival))
+		return WC_REMOTE_ABORTED;
+	if (!status)
+		count_message(&qp->port->counters.writes_served, target.length);
+	return status;
+}
+
+static enum wc_status dispatch(struct port *port, const struct request *request)
+{
+	const struct destination *destination = &request->wr->destination;
+	struct qp *qp = port->ops->find_qp(port, destination->qp_number);
+
+	if (!qp || !is_receiving(qp) || qp->service != request->sender->service)
+		return WC_REMOTE_BAD_QP;
+	if (qp->qkey != destination->qkey) {
+		port->counters.qkey_violations++;
+		return WC_REMOTE_BAD_QP;
+	}
+	if (request->wr->opcode == WR_SEND)
+		return serve_send(qp, request);
+	if (request->wr->opcode == WR_READ)
+		return serve_read(qp, request);
+	return serve_write(qp, request);
+}
+
+enum wc_status responder_serve(struct port *port, const struct request *request)
+{
+	bool reliable = request->sender->service != SERVICE_UNRELIABLE_DATAGRAM;
+	bool carries_data = request->wr->opcode != WR_READ;
+	enum wc_status status = dispatch(port, request);
+
+	if (!status)
+		count_packets(&port->counters.received, port,
+			      carries_data ? request->buffer->length : 0);
+	/* Retries depend on timing, and would make the count unrepeatable. */
+	else if (status != WC_REMOTE_NOT_READY || !reliable)
+		port->counters.drops++;
+	return status;
+}
+
+void responder_flush(struct qp *qp)
+{
+	for (;;) {
+		struct completion completion = { .status = WC_FLUSHED,
+						 .is_receive = true };
+		struct recv_wr wr = {};
+
+		if (!qp->port->ops->next_recv(qp, &wr))
+			return;
+		completion.id = wr.id;
+		qp_complete(qp, &completion);
+	}
+}
