@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What every NIC model offers to the rest of nicsim. */
+#ifndef NICSIM_NIC_H
+#define NICSIM_NIC_H
+
+#include "core/settings.h"
+#include "pci/function.h"
+#include "transport/fabric.h"
+
+struct nic_type {
+	const char *name;
+	const struct setting *settings;
+	/* The NIC is reset after its first settings, before a guest sees it. */
+	struct nic *(*create)(struct host *host, struct fabric *fabric);
+	void (*destroy)(struct nic *nic);
+	/* The driver is gone: reports what it left behind as violations. */
+	void (*check_unloaded)(struct nic *nic);
+};
+
+struct nic {
+	const struct nic_type *type;
+	struct pci_function pci;
+};
+
+extern const struct nic_type efa_nic_type;
+
+#endif /* NICSIM_NIC_H */
