@@ -14,6 +14,7 @@ from .process import Argv, progress, say
 # What an operator needs to build the modules.
 DRIVER_PARTS = ("Makefile", "Kbuild", "dkms.conf", "drivers", "include")
 SOURCE_NAMES = ("*.[ch]", "*.sh", "Kbuild", "Makefile", "dkms.conf")
+GENERATED_NAMES = ("*.mod.c", "probed.h")
 
 
 def program(folder: str, arguments: Argv = (), variant: str = "") -> Path:
@@ -38,9 +39,8 @@ def driver_sources() -> Iterator[Path]:
     """Yields the sources, but not what a build in the checkout has left."""
     for part in DRIVER_PARTS:
         for path in (CHECKOUT / part, *sorted((CHECKOUT / part).rglob("*"))):
-            generated = (path.name.endswith(".mod.c") or
-                         path.parent.name == "probed")
-            if any(map(path.match, SOURCE_NAMES)) and not generated:
+            if (any(map(path.match, SOURCE_NAMES)) and
+                    not any(map(path.match, GENERATED_NAMES))):
                 yield path.relative_to(CHECKOUT)
 
 

@@ -33,6 +33,14 @@ class Result:
     def output(self, host: int = 0) -> str:
         return self.captured[host].decode(errors="replace")
 
+    def report(self) -> str:
+        """Explains a failed run whose output was captured."""
+        lines = []
+        for host in range(len(self.captured)):
+            lines += [f"[{host}] {line}"
+                      for line in self.output(host).splitlines()[-60:]]
+        return "\n".join([*lines, *self.problems, *self.evidence])
+
     @property
     def status(self) -> int:
         failed = [status for status in self.statuses.values() if status]
@@ -60,8 +68,7 @@ def stage_modules(options: Options, kernel: kernels.Kernel,
                                     kernel.headers)
     else:
         built = build.verbena_modules(kernel.headers) / "drivers"
-    build.module_tree(kernel, (module for module in built.rglob("*.ko")
-                               if module.parent.name != "probed"), files)
+    build.module_tree(kernel, built.rglob("*.ko"), files)
 
 
 def prepare(options: Options, command: Sequence[str] | None,

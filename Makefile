@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PYTHON ?= python3
+
+.PHONY: modules clean kernel-headers demo lint test test-all conformance \
+	coverage help
+
+modules clean: kernel-headers
+	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
+
+kernel-headers:
+	@test -f $(KDIR)/Makefile || { \
+		echo "No kernel headers in $(KDIR):" \
+			"install linux-headers-VERSION, or set KDIR." >&2; \
+		exit 1; }
+
+demo lint conformance coverage:
+	@$(PYTHON) -m selftests.$@
+
+test:
+	@$(PYTHON) -m selftests.suite $(TESTS)
+
+test-all:
+	@$(PYTHON) -m selftests.suite --all $(TESTS)
+
+help:
+	@echo 'modules      build for the running kernel, or for KDIR (default)'
+	@echo 'clean        remove what that built'
+	@echo 'demo         dkms install, then traffic between two guests'
+	@echo 'test         the linters and the quick tests; TESTS=PATTERN selects'
+	@echo 'test-all     every test, on every kernel'
+	@echo 'lint         the linters and type checkers alone'
+	@echo 'conformance  compare what our driver and the in-tree one do'
+	@echo 'coverage     line coverage of drivers/, on the debug kernel'

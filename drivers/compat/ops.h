@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef VERBENA_COMPAT_OPS_H
+#define VERBENA_COMPAT_OPS_H
+
+#include <rdma/ib_verbs.h>
+
+/*
+ * The members of struct ib_device_ops that older kernels lack or declare
+ * differently, as the newest kernel has them. All are required.
+ */
+struct verbena_ops {
+	int (*query_port_speed)(struct ib_device *ibdev, u32 port, u64 *speed);
+	int (*create_user_cq)(struct ib_cq *cq,
+			      const struct ib_cq_init_attr *attr,
+			      struct uverbs_attr_bundle *attrs);
+	struct ib_mr *(*reg_user_mr)(struct ib_pd *pd, u64 start, u64 length,
+				     u64 iova, int access, struct ib_dmah *dmah,
+				     struct ib_udata *udata);
+	struct ib_mr *(*reg_user_mr_dmabuf)(struct ib_pd *pd, u64 offset,
+					    u64 length, u64 iova, int fd,
+					    int access, struct ib_dmah *dmah,
+					    struct uverbs_attr_bundle *attrs);
+};
+
+struct verbena_device {
+	struct ib_device ibdev;
+	const struct verbena_ops *ops;
+};
+
+void verbena_set_device_ops(struct verbena_device *vdev,
+			    const struct verbena_ops *ops);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef VERBENA_CORE_MMAP_H
+#define VERBENA_CORE_MMAP_H
+
+#include <linux/ioport.h>
+#include <rdma/ib_verbs.h>
+
+enum verbena_mmap_kind {
+	VERBENA_MMAP_UNCACHED,
+	VERBENA_MMAP_WRITE_COMBINED,
+	VERBENA_MMAP_RAM,
+};
+
+/* Memory that one user context may map. All zero while there is none. */
+struct verbena_mmap {
+	struct rdma_user_mmap_entry *entry;
+	u64 key; /* the offset to give mmap() */
+	u32 offset; /* where the memory starts within the mapping */
+};
+
+int verbena_mmap_offer_io(struct verbena_mmap *map, struct ib_ucontext *context,
+			  const struct resource *bar, u64 offset, size_t length,
+			  enum verbena_mmap_kind kind);
+int verbena_mmap_offer_ram(struct verbena_mmap *map,
+			   struct ib_ucontext *context, void *pages,
+			   size_t length);
+void verbena_mmap_withdraw(struct verbena_mmap *map);
+
+/* For struct ib_device_ops. */
+int verbena_mmap(struct ib_ucontext *context, struct vm_area_struct *vma);
+void verbena_mmap_free(struct rdma_user_mmap_entry *rdma_entry);
+void verbena_disassociate_ucontext(struct ib_ucontext *context);
+
+#endif
