@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The tests that run on the host, most of them by booting guests."""
