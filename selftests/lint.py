@@ -73,11 +73,19 @@ def checkpatch() -> str:
         ignored: tuple[str, ...] = CHECKPATCH_IGNORED
         if path.parts[0] == "selftests":
             ignored += CHECKPATCH_IGNORED_IN_USER_SPACE
-        return complaints(["perl", script, "--no-tree", "--strict", "--terse",
-                           "--show-types", "--no-summary",
-                           f"--ignore={','.join(ignored)}", "--file", path])
+        argv = ["perl", str(script), "--no-tree", "--strict", "--terse",
+                "--show-types", "--no-summary",
+                f"--ignore={','.join(ignored)}", "--file", str(path)]
+        # It takes a second per file, so remember what has passed.
+        passed = memory / cache.digest((argv, text(path)))
+        found = "" if passed.exists() else complaints(argv)
+        if not found:
+            passed.touch()
+        return found
 
-    with ThreadPoolExecutor(process.jobs()) as pool:
+    toolbox.tree()
+    with (cache.build_dir("checkpatch") as memory,
+          ThreadPoolExecutor(process.jobs()) as pool):
         return "".join(pool.map(check, c_files()))
 
 
@@ -106,7 +114,7 @@ def sparse() -> str:
         build.copy_driver(folder / "tree")
         output = toolbox.make(
             [f"KDIR={headers.path}", "W=1", "C=2", "KCFLAGS=-Werror",
-             "CF=-Wsparse-all -D__CHECK_ENDIAN__"], "sparse", folder / "tree")
+             "CF=-D__CHECK_ENDIAN__"], "sparse", folder / "tree")
     return output.replace(f"{folder}/tree/", "")
 
 

@@ -71,26 +71,25 @@ static struct ib_mr *reg_dmabuf(struct ib_pd *pd, u64 offset, u64 length,
 void verbena_set_device_ops(struct verbena_device *vdev,
 			    const struct verbena_ops *ops)
 {
-	struct ib_device_ops *target = &vdev->ibdev.ops;
+	const struct ib_device_ops adapted = {
+#ifdef HAVE_QUERY_PORT_SPEED
+		.query_port_speed = ops->query_port_speed,
+#endif
+#ifdef HAVE_CREATE_USER_CQ
+		.create_user_cq = ops->create_user_cq,
+#else
+		.create_cq = create_cq,
+#endif
+#ifdef HAVE_REG_MR_DMAH
+		.reg_user_mr = ops->reg_user_mr,
+		.reg_user_mr_dmabuf = ops->reg_user_mr_dmabuf,
+#else
+		.reg_user_mr = reg_user_mr,
+		.reg_user_mr_dmabuf = reg_dmabuf,
+#endif
+	};
 
 	vdev->ops = ops;
-
-#ifdef HAVE_QUERY_PORT_SPEED
-	target->query_port_speed = ops->query_port_speed;
-#endif
-
-#ifdef HAVE_CREATE_USER_CQ
-	target->create_user_cq = ops->create_user_cq;
-#else
-	target->create_cq = create_cq;
-#endif
-
-#ifdef HAVE_REG_MR_DMAH
-	target->reg_user_mr = ops->reg_user_mr;
-	target->reg_user_mr_dmabuf = ops->reg_user_mr_dmabuf;
-#else
-	target->reg_user_mr = reg_user_mr;
-	target->reg_user_mr_dmabuf = reg_dmabuf;
-#endif
+	ib_set_device_ops(&vdev->ibdev, &adapted);
 }
 EXPORT_SYMBOL_GPL(verbena_set_device_ops);

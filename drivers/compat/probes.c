@@ -7,18 +7,19 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
-#define DECLARED(name) static_assert(sizeof(&(name)))
-#define OP(name)       (((struct ib_device_ops *)NULL)->name)
+#define DECLARED(name) static_assert(__same_type(name, name))
+
+static const struct ib_device_ops ops;
 
 #ifdef PROBE_MUST_PASS
 static_assert(IS_ENABLED(CONFIG_INFINIBAND_USER_ACCESS),
 	      "the kernel is configured without user-space RDMA");
 DECLARED(ib_umem_dmabuf_get_pinned);
-DECLARED(OP(mmap_free));
+DECLARED(ops.mmap_free);
 #endif
 
 #ifdef PROBE_MUST_FAIL
-DECLARED(OP(no_such_operation));
+DECLARED(ops.no_such_operation);
 #endif
 
 #ifdef PROBE_RDMA_ITER_H
@@ -42,13 +43,13 @@ DECLARED(ib_umem_get_cq_buf);
 #endif
 
 #ifdef PROBE_CREATE_USER_CQ
-DECLARED(OP(create_user_cq));
+DECLARED(ops.create_user_cq);
 #endif
 
 #ifdef PROBE_CREATE_CQ_ATTRS
 int create_cq(struct ib_cq *cq, const struct ib_cq_init_attr *attr,
 	      struct uverbs_attr_bundle *attrs);
-static_assert(__same_type(OP(create_cq), &create_cq));
+static_assert(__same_type(*ops.create_cq, create_cq));
 #endif
 
 #ifdef PROBE_REG_MR_DMAH
@@ -58,9 +59,9 @@ static_assert(sizeof(struct ib_dmah));
 #ifdef PROBE_REG_DMABUF_ATTRS
 struct ib_mr *reg_dmabuf(struct ib_pd *pd, u64 offset, u64 length, u64 iova,
 			 int fd, int access, struct uverbs_attr_bundle *attrs);
-static_assert(__same_type(OP(reg_user_mr_dmabuf), &reg_dmabuf));
+static_assert(__same_type(*ops.reg_user_mr_dmabuf, reg_dmabuf));
 #endif
 
 #ifdef PROBE_QUERY_PORT_SPEED
-DECLARED(OP(query_port_speed));
+DECLARED(ops.query_port_speed);
 #endif

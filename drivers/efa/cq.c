@@ -71,9 +71,11 @@ static int parse(struct efa_dev *dev, struct efa_cq *cq,
 	if (memchr_inv(req.reserved_58, 0, sizeof(req.reserved_58)))
 		return efa_refuse(dev, -EINVAL, "reserved CQ bytes are set");
 
-	err = check_shape(dev, attr, &req) ?:
-		      efa_features_encode(dev, EFA_OBJECT_CQ, req.flags,
-					  &features);
+	err = check_shape(dev, attr, &req);
+	if (err)
+		return err;
+
+	err = efa_features_encode(dev, EFA_OBJECT_CQ, req.flags, &features);
 	if (err)
 		return err;
 
@@ -156,8 +158,11 @@ static int create_cq(struct efa_dev *dev, struct efa_cq *cq,
 	};
 	int err;
 
-	err = parse(dev, cq, attr, udata, &cmd) ?:
-		      refuse_own_buffer(dev, queue_size(&cmd), attrs);
+	err = parse(dev, cq, attr, udata, &cmd);
+	if (err)
+		return err;
+
+	err = refuse_own_buffer(dev, queue_size(&cmd), attrs);
 	if (err)
 		return err;
 
@@ -173,7 +178,11 @@ static int create_cq(struct efa_dev *dev, struct efa_cq *cq,
 
 	cq->cqn = le16_to_cpu(reply.cqn);
 	cq->ibcq.cqe = attr->cqe;
-	err = publish(cq, &reply, efa_context_of(udata)) ?: respond(cq, udata);
+	err = publish(cq, &reply, efa_context_of(udata));
+	if (err)
+		goto destroy;
+
+	err = respond(cq, udata);
 	if (err)
 		goto destroy;
 	return 0;

@@ -76,8 +76,11 @@ static int parse(struct efa_qp *qp, const struct ib_qp_init_attr *init,
 	if (err)
 		return err;
 
-	err = check_limits(dev, &init->cap, &req) ?:
-						    check_kind(dev, init, &req);
+	err = check_limits(dev, &init->cap, &req);
+	if (err)
+		return err;
+
+	err = check_kind(dev, init, &req);
 	if (err)
 		return err;
 
@@ -200,8 +203,11 @@ static int create_qp(struct efa_dev *dev, struct efa_qp *qp,
 	qp->state = IB_QPS_RESET;
 	mutex_init(&qp->lock);
 
-	err = publish(qp, &cmd, &reply, efa_context_of(udata)) ?:
-		      respond(qp, &reply, udata);
+	err = publish(qp, &cmd, &reply, efa_context_of(udata));
+	if (err)
+		goto destroy;
+
+	err = respond(qp, &reply, udata);
 	if (err)
 		goto destroy;
 	return 0;

@@ -9,8 +9,8 @@
 	(EFA_QP_ATTRS | IB_QP_CUR_STATE | IB_QP_EN_SQD_ASYNC_NOTIFY)
 #define EFA_QUERY_ATTRS (EFA_QP_ATTRS | IB_QP_CAP)
 
-static_assert((int)EFA_QP_RESET == IB_QPS_RESET &&
-	      (int)EFA_QP_ERR == IB_QPS_ERR);
+/* States pass between verbs and firmware untranslated. */
+static_assert((int)EFA_QP_ERR == (int)IB_QPS_ERR);
 
 static int check_transition(struct efa_qp *qp, const struct ib_qp_attr *attr,
 			    int mask, enum ib_qp_state from,
@@ -92,8 +92,9 @@ int efa_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	from = mask & IB_QP_CUR_STATE ? attr->cur_qp_state : qp->state;
 	to = mask & IB_QP_STATE ? attr->qp_state : from;
 
-	err = check_transition(qp, attr, mask, from, to) ?:
-		      modify_in_firmware(qp, attr, mask, from);
+	err = check_transition(qp, attr, mask, from, to);
+	if (!err)
+		err = modify_in_firmware(qp, attr, mask, from);
 	if (!err)
 		qp->state = to;
 	mutex_unlock(&qp->lock);

@@ -110,6 +110,9 @@ class Guest:
         return [
             "-device", json.dumps({
                 "driver": "vfio-user-pci", "x-msg-timeout": 120_000,
+                # Drivers poll for milliseconds after a register write, which
+                # a model on a busy host would otherwise miss.
+                "x-no-posted-writes": True,
                 "socket": {"type": "unix",
                            "path": f"{RUN_DIR}/nic{self.host}.sock"}}),
             "-chardev",

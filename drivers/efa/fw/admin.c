@@ -23,6 +23,7 @@ int efa_admin_init(struct efa_fw *fw)
 	struct device *dev = &fw->pdev->dev;
 	u16 size = sizeof(struct efa_aq_entry);
 	unsigned int i;
+	int err;
 
 	sema_init(&admin->free_slots, EFA_ADMIN_DEPTH);
 	spin_lock_init(&admin->lock);
@@ -31,9 +32,12 @@ int efa_admin_init(struct efa_fw *fw)
 
 	if (has_wide_commands(fw))
 		size = sizeof(struct efa_aq_wide_entry);
-	return efa_ring_alloc(&admin->aq, dev, EFA_ADMIN_DEPTH, size) ?:
-		       efa_ring_alloc(&admin->acq, dev, EFA_ADMIN_DEPTH,
-				      sizeof(struct efa_acq_entry));
+	err = efa_ring_alloc(&admin->aq, dev, EFA_ADMIN_DEPTH, size);
+	if (err)
+		return err;
+
+	return efa_ring_alloc(&admin->acq, dev, EFA_ADMIN_DEPTH,
+			      sizeof(struct efa_acq_entry));
 }
 
 void efa_admin_open(struct efa_fw *fw, u32 caps)
@@ -146,8 +150,8 @@ static struct efa_admin_slot *submit(struct efa_fw *fw,
 
 		write_entry(fw, command, slot->id);
 		atomic64_inc(&admin->submitted);
-		efa_reg_write(fw, EFA_REG_AQ_DOORBELL,
-			      (u16)++admin->aq.position);
+		admin->aq.position++;
+		efa_reg_write(fw, EFA_REG_AQ_DOORBELL, (u16)admin->aq.position);
 	}
 	spin_unlock_irq(&admin->lock);
 	return slot;

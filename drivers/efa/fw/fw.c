@@ -39,8 +39,11 @@ static int check_versions(struct efa_fw *fw)
 	u32 controller;
 	int err;
 
-	err = efa_reg_read(fw, EFA_REG_VERSION, &fw->api_version) ?:
-		      efa_reg_read(fw, EFA_REG_CONTROLLER_VERSION, &controller);
+	err = efa_reg_read(fw, EFA_REG_VERSION, &fw->api_version);
+	if (err)
+		return err;
+
+	err = efa_reg_read(fw, EFA_REG_CONTROLLER_VERSION, &controller);
 	if (err)
 		return err;
 
@@ -78,7 +81,11 @@ static int greet(struct efa_fw *fw)
 	u32 status;
 	int err;
 
-	err = claim_bar(fw, EFA_BAR_REGS) ?: claim_bar(fw, EFA_BAR_LLQ);
+	err = claim_bar(fw, EFA_BAR_REGS);
+	if (err)
+		return err;
+
+	err = claim_bar(fw, EFA_BAR_LLQ);
 	if (err)
 		return err;
 	fw->llq_bar = &fw->pdev->resource[EFA_BAR_LLQ];
@@ -93,7 +100,11 @@ static int greet(struct efa_fw *fw)
 				     err == -ETIMEDOUT ? -EPROBE_DEFER : err,
 				     "cannot reset the device\n");
 
-	err = check_versions(fw) ?: set_up_dma(fw);
+	err = check_versions(fw);
+	if (err)
+		return err;
+
+	err = set_up_dma(fw);
 	if (err)
 		return err;
 
@@ -210,7 +221,11 @@ int efa_fw_start(struct efa_fw *fw, struct pci_dev *pdev,
 	if (err)
 		goto disable_device;
 
-	err = efa_admin_init(fw) ?: efa_aenq_init(fw);
+	err = efa_admin_init(fw);
+	if (err)
+		goto disable_device;
+
+	err = efa_aenq_init(fw);
 	if (err)
 		goto disable_device;
 

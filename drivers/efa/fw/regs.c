@@ -86,8 +86,11 @@ int efa_regs_reset(struct efa_fw *fw, enum efa_reset_reason reason)
 	u32 status, caps, ticks;
 	int err;
 
-	err = efa_reg_read(fw, EFA_REG_STATUS, &status) ?:
-		      efa_reg_read(fw, EFA_REG_CAPS, &caps);
+	err = efa_reg_read(fw, EFA_REG_STATUS, &status);
+	if (err)
+		return err;
+
+	err = efa_reg_read(fw, EFA_REG_CAPS, &caps);
 	if (err)
 		return err;
 
