@@ -14,13 +14,15 @@ CHECKPATCH_IGNORED = (
     "PARENTHESIS_ALIGNMENT", "OPEN_ENDED_LINE",
     # Harmless in the constant expressions and accessors that do it.
     "MACRO_ARG_REUSE",
+    # Without a kernel tree to compare with, it only litters the checkout.
+    "CAMELCASE",
     # EFA's firmware is told the kernel's version; layering() bars tests of it.
     "LINUX_VERSION_CODE",
 )
 # These prefer what only the kernel has.
 CHECKPATCH_IGNORED_IN_USER_SPACE = (
     "PREFER_KERNEL_TYPES", "PREFER_DEFINED_ATTRIBUTE_MACRO", "BIT_MACRO",
-    "STRCPY", "STRNCPY", "VOLATILE", "CAMELCASE", "SSCANF_TO_KSTRTO",
+    "STRCPY", "STRNCPY", "VOLATILE", "SSCANF_TO_KSTRTO",
     "PREFER_FALLTHROUGH", "ARRAY_SIZE",
 )
 
