@@ -89,13 +89,14 @@ def intree_module(nic: Nic, name: str, headers: Headers) -> Path:
                        f"building the in-tree {nic.module} for {name}", fill)
 
 
-def module_tree(kernel: Kernel, extra: Iterable[Path], prefix: Path) -> Path:
-    """Makes PREFIX/lib/modules, with extra modules above the kernel's."""
+def module_tree(kernel: Kernel, extra: Iterable[Path], prefix: Path,
+                subfolder: str = "updates") -> Path:
+    """Makes PREFIX/lib/modules, with the kernel's modules and some more."""
     release = kernel.headers.release
     tree = prefix / "lib/modules" / release
     shutil.copytree(kernel.modules, tree, copy_function=os.link)
-    (tree / "updates").mkdir()
-    copies = [shutil.copy(module, tree / "updates") for module in extra]
+    (tree / subfolder).mkdir(exist_ok=True)
+    copies = [shutil.copy(module, tree / subfolder) for module in extra]
     toolbox.check(["sh", "-ec", 'base=$1 release=$2; shift 2; '
                    '[ $# = 0 ] || strip --strip-debug "$@"; '
                    'depmod -b "$base" "$release"',

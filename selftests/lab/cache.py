@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import os
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -67,6 +68,14 @@ def entry(name: str, recipe: object, what: str,
                 fill(path)
             stamp.touch()
     return path
+
+
+@contextlib.contextmanager
+def scratch() -> Iterator[Path]:
+    """Provides a temporary folder that the sandbox can see."""
+    (root() / "scratch").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=root() / "scratch") as name:
+        yield Path(name)
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import guest, kernels, nics, run
 from .options import MAX_HOSTS, Options
-from .process import LabError, say
+from .process import LabError
 
 ENVIRONMENT = """\
 environment:
@@ -95,7 +95,4 @@ def main(argv: Sequence[str]) -> int:
     options = Options(arguments.nic, arguments.kernel, arguments.driver,
                       arguments.hosts, arguments.settings, arguments.share,
                       arguments.trace, timeout())
-    result = run.run(options, arguments.command or None)
-    for line in (*result.problems, *result.evidence):
-        say(line)
-    return result.status
+    return run.run(options, arguments.command or None).conclude()

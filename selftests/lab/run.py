@@ -16,7 +16,7 @@ from .conductor import Conductor
 from .guest import Boot, Guest
 from .model import Model
 from .options import Options
-from .process import LabError
+from .process import LabError, say
 
 FAILED_RUN_DAYS = 7
 
@@ -41,8 +41,10 @@ class Result:
                       for line in self.output(host).splitlines()[-60:]]
         return "\n".join([*lines, *self.problems, *self.evidence])
 
-    @property
-    def status(self) -> int:
+    def conclude(self) -> int:
+        """Tells the user what failed, and returns an exit status."""
+        for line in (*self.problems, *self.evidence):
+            say(line)
         failed = [status for status in self.statuses.values() if status]
         return failed[0] if failed else int(bool(self.problems))
 

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the host's tests share."""
-import tempfile
 import unittest
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..lab import run
+from ..lab import cache, run
 from ..lab.options import Options
 
 # Only turns a hang into a failure.
@@ -31,7 +30,7 @@ class LabTest(unittest.TestCase):
 
     def scratch(self) -> Path:
         """Returns a folder that lasts as long as the test."""
-        return Path(self.enterContext(tempfile.TemporaryDirectory()))
+        return self.enterContext(cache.scratch())
 
     def try_lab(self, command: Sequence[str] | str,
                 **options: Any) -> run.Result:
