@@ -26,7 +26,7 @@ pair() {
 }
 """
 
-BANDWIDTH = r"(?m)^ +{} +100 +[\d.]+ +[\d.]+ +[\d.]+"
+BANDWIDTH = r"(?m)^ +{} +100(\s+[\d.]+){{3}}"
 
 # The command, and what its client prints once all data has moved.
 PROGRAMS = {
@@ -38,7 +38,9 @@ PROGRAMS = {
              BANDWIDTH.format(65536)),
     "write": ("ib_write_bw -c SRD -x $RDMA_GID -F -n 100 --write_with_imm "
               "--unsolicited_write", BANDWIDTH.format(65536)),
-    "libfabric": ("fi_pingpong -p efa -e rdm -c", r"(?m)^1m +10 +=10 "),
+    "libfabric": ("fi_pingpong -p efa -e rdm -c", r"(?m)^4k +10 +=10 "),
+    "libfabric_large": ("fi_pingpong -p efa -e rdm -c -I 2 -S 2097152",
+                        r"(?m)^2m +2 +=2 "),
     "checked_write": ("./unsolicited_write", r"16 SRD writes"),
 }
 
