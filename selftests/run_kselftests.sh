@@ -3,7 +3,7 @@
 # Run the selftests that lie next to this script, as one nested KTAP stream.
 set -u
 
-readonly SKIPPED=4
+readonly SKIPPED=4 ABANDONED=5 END_MARK="--- exit status "
 here=$(dirname "$(readlink -f "$0")")
 
 usage() {
@@ -38,13 +38,19 @@ select_programs() {
 	((${#selected[@]} > count)) || refuse "nothing is called $1; see --list"
 }
 
-# Run PROGRAM[:CASE] with its output indented, and return its status.
+# Run PROGRAM[:CASE] with its output indented, and return its status. A case
+# that is stuck in the kernel keeps the pipe open, so a line marks the end.
 run_nested() {
-	local cases=()
+	local cases=() line
 
 	[[ $1 == *:* ]] && cases=("${1#*:}")
-	"$here/${1%%:*}" "${cases[@]}" 2>&1 </dev/null | sed -u 's/^/  /'
-	return "${PIPESTATUS[0]}"
+	{
+		"$here/${1%%:*}" "${cases[@]}" 2>&1 </dev/null
+		echo "$END_MARK$?"
+	} | while IFS= read -r line; do
+		[[ $line == *"$END_MARK"* ]] && exit "${line##*"$END_MARK"}"
+		echo "  $line"
+	done
 }
 
 [[ -f $here/kselftest-list.txt ]] ||
@@ -72,6 +78,7 @@ for name in "${selected[@]}"; do
 	case $? in
 	0) echo "ok $number $name" ;;
 	"$SKIPPED") echo "ok $number $name # SKIP every case skipped" ;;
+	"$ABANDONED") echo "Bail out! $name could not go on." && exit 1 ;;
 	*) echo "not ok $number $name" && status=1 ;;
 	esac
 done

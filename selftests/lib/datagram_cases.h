@@ -21,19 +21,4 @@ void gather_and_scatter(void);
 void queues_wrap_around(void);
 void between_contexts(void);
 
-/* clang-format off */
-#define DATAGRAM_CASES				\
-	TEST(only_legal_transitions_succeed),	\
-	TEST(required_attributes_are_enforced),	\
-	TEST(foreign_attributes_are_refused),	\
-	TEST(query_returns_what_was_set),	\
-	TEST(works_again_after_reset),		\
-	TEST(send_sizes),			\
-	TEST(send_inline),			\
-	TEST(send_with_immediate),		\
-	TEST(gather_and_scatter),		\
-	TEST(queues_wrap_around),		\
-	TEST(between_contexts)
-/* clang-format on */
-
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "counters.h"
@@ -64,21 +63,6 @@ uint64_t firmware_commands(void)
 {
 	counters_refresh();
 	return device_counter("submitted_cmds");
-}
-
-void efa_withdraw_capability(const char *name)
-{
-	char withdraw[64], offer[64];
-
-	require_efa();
-	require_model();
-	snprintf(withdraw, sizeof(withdraw), "no-cap=%s", name);
-	snprintf(offer, sizeof(offer), "cap=%s", name);
-
-	device_rebind_at_end();
-	assert_ok(device_unbind());
-	lab_set_until_end(withdraw, offer);
-	device_rebind();
 }
 
 struct ibv_qp_init_attr_ex srd_defaults(const struct nic *nic)
@@ -176,6 +160,15 @@ struct ibv_wc rdma_execute(const struct pair *pair,
 	wc = poll_one(pair->sender.qp->send_cq);
 	assert_eq(wc.wr_id, (uintptr_t)request);
 	return wc;
+}
+
+enum efa_completion_code rdma_failure(const struct pair *pair,
+				      const struct rdma_request *request)
+{
+	struct ibv_wc wc = rdma_execute(pair, request);
+
+	assert_ne(wc.status, IBV_WC_SUCCESS);
+	return wc.vendor_err;
 }
 
 void rdma_transfer(const struct pair *pair, enum ibv_wr_opcode opcode,

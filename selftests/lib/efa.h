@@ -17,6 +17,13 @@ enum efa_feature {
 	FEATURE_UNSOLICITED,
 };
 
+/* What vendor_err holds. Old libraries give some of these no status of their own. */
+enum efa_completion_code {
+	CODE_BAD_LOCAL_KEY = 5,
+	CODE_BAD_REMOTE_ADDRESS = 7,
+	CODE_FEATURE_MISMATCH = 18,
+};
+
 /* Each of these skips the case unless its condition holds. */
 void require_efa(void);
 void require_library(bool has_feature, const char *feature);
@@ -32,9 +39,6 @@ bool efa_has(const struct nic *nic, enum efa_feature feature);
 
 /* The admin commands that the driver has sent since it was bound. */
 uint64_t firmware_commands(void);
-
-/* Make the model hide a capability, until the case is over. */
-void efa_withdraw_capability(const char *name);
 
 /* As qp_defaults(), for SRD with every operation that the device offers. */
 struct ibv_qp_init_attr_ex srd_defaults(const struct nic *nic);
@@ -65,6 +69,10 @@ struct rdma_request rdma_request(enum ibv_wr_opcode opcode,
 /* Post @request on the sender, and return its completion. */
 struct ibv_wc rdma_execute(const struct pair *pair,
 			   const struct rdma_request *request);
+
+/* Post @request, and return the code of its completion, which must be an error. */
+enum efa_completion_code rdma_failure(const struct pair *pair,
+				      const struct rdma_request *request);
 
 /* Carry out one transfer and assert that it succeeds. */
 void rdma_transfer(const struct pair *pair, enum ibv_wr_opcode opcode,

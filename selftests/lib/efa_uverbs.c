@@ -136,15 +136,9 @@ int raw_reg_mr(const struct raw_context *raw, uint32_t *handle,
 int raw_create_cq(const struct raw_context *raw, struct raw_cq *cq,
 		  const struct uverbs_io *driver)
 {
-	struct ib_uverbs_ex_create_cq_resp response = {};
-	int error;
-
-	error = uverbs_command(
-		&raw->file, UVERBS_EXTENDED(IB_USER_VERBS_EX_CMD_CREATE_CQ),
-		UVERBS_IO(&cq->core, &response),
-		driver ?: UVERBS_IO(&cq->request, &cq->response));
-	cq->handle = response.base.cq_handle;
-	return error;
+	return uverbs_create_cq(&raw->file, &cq->core, &cq->handle,
+				driver ?:
+					 UVERBS_IO(&cq->request, &cq->response));
 }
 
 int raw_create_qp(const struct raw_context *raw, struct raw_qp *qp,

@@ -30,7 +30,8 @@ struct efadv_mr_attr {
 	uint16_t rdma_recv_ic_id;
 };
 
-#define efadv_query_mr(mr, attr, size) ((void)(mr), (void)(attr), ENOSYS)
+#define efadv_query_mr(mr, attr, size) \
+	((void)(mr), (void)(attr), (void)(size), EOPNOTSUPP)
 #endif
 
 #if LIBRARY_HAS_UNSOLICITED
@@ -39,14 +40,14 @@ struct efadv_mr_attr {
 #define EFADV_DEVICE_ATTR_CAPS_UNSOLICITED_WRITE_RECV 0
 #define EFADV_QP_FLAGS_UNSOLICITED_WRITE_RECV	      0
 #define EFADV_WC_EX_WITH_IS_UNSOLICITED		      0
-#define efadv_set_qp_flags(attr, value)		      ((void)(value))
+#define efadv_set_qp_flags(attr, value)		      ((void)(attr), (void)(value))
 #define efadv_wc_is_unsolicited(cq)		      ((void)(cq), false)
 #endif
 
 #if LIBRARY_HAS_SERVICE_LEVEL
 #define efadv_set_qp_sl(attr, value) ((attr)->sl = (value))
 #else
-#define efadv_set_qp_sl(attr, value) ((void)(value))
+#define efadv_set_qp_sl(attr, value) ((void)(attr), (void)(value))
 #endif
 
 #endif

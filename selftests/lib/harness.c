@@ -21,6 +21,8 @@ enum verdict {
 	PASSED = 0,
 	FAILED = 1,
 	SKIPPED = 4,
+	/* Ours: no other program should run either. */
+	ABANDONED = 5,
 };
 
 /* What a case leaves for the harness, in memory that survives its crash. */
@@ -40,7 +42,7 @@ static struct record private_record;
 static struct record *record = &private_record;
 
 static sigset_t watched_signals;
-static bool interrupted;
+static const char *bail_out_reason;
 
 void fail_at(const struct assertion *at, const char *format, ...)
 {
@@ -71,6 +73,7 @@ void test_step(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(record->step, TEXT_SIZE, format, args);
 	va_end(args);
+	*record->awaited = '\0';
 }
 
 void test_wait_for(const char *condition)
@@ -92,8 +95,11 @@ void test_defer(void (*undo)(const char *argument), const char *argument)
 
 pid_t test_fork(void)
 {
-	pid_t pid = fork();
+	pid_t pid;
 
+	/* The child would print what is buffered a second time. */
+	fflush(stdout);
+	pid = fork();
 	assert_ge(pid, 0);
 	if (!pid) {
 		assert_ok(prctl(PR_SET_PDEATHSIG, SIGKILL));
@@ -139,12 +145,12 @@ static enum verdict supervise(pid_t pid)
 		       *record->awaited ? "; last waited for " : "",
 		       record->awaited);
 	else if (signal)
-		interrupted = true;
+		bail_out_reason = "Interrupted.";
 
 	if (signal) {
 		kill(pid, SIGKILL);
 		if (await_exit(pid, &status))
-			printf("# process %d is stuck in the kernel\n", pid);
+			bail_out_reason = "A case is stuck in the kernel.";
 		return FAILED;
 	}
 	if (WIFSIGNALED(status)) {
@@ -178,6 +184,7 @@ static enum verdict run_last_undo(void)
 	if (pid)
 		return supervise(pid);
 
+	*record->awaited = '\0';
 	record->undo[slot].call(record->undo[slot].argument);
 	exit(PASSED);
 }
@@ -248,10 +255,6 @@ static bool names_are_known(const struct test *cases, char *const *names)
 
 static void prepare_supervision(void)
 {
-	/* No buffered output may be duplicated by a fork or lost in a crash. */
-	fflush(stdout);
-	setlinebuf(stdout);
-
 	record = mmap(NULL, sizeof(*record), PROT_READ | PROT_WRITE,
 		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	assert_true(record != MAP_FAILED);
@@ -277,9 +280,9 @@ int run_tests(const struct test *cases, char *const *names)
 	for (const struct test *test = cases; test->name; test++) {
 		if (is_selected(test, names))
 			totals[run_case(test, ++number)]++;
-		if (interrupted) {
-			puts("Bail out! Interrupted.");
-			return FAILED;
+		if (bail_out_reason) {
+			printf("Bail out! %s\n", bail_out_reason);
+			return ABANDONED;
 		}
 	}
 

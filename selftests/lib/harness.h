@@ -27,15 +27,11 @@ struct test {
 	long argument;
 };
 
-#define TEST(function)                             \
-	{                                          \
-		.name = #function, .run = function \
-	}
-#define TEST_WITH(function, variant, value)                          \
-	{                                                            \
-		.name = #function "." variant, .run_with = function, \
-		.argument = value                                    \
-	}
+#define TEST(function) { .name = #function, .run = function }
+#define TEST_WITH(function, variant, value) \
+	{ .name = #function "." variant,    \
+	  .run_with = function,             \
+	  .argument = value }
 
 /* Each program defines its cases here and ends them with an empty entry. */
 extern const struct test tests[];

@@ -264,10 +264,15 @@ void device_wait_until_active(void)
 		test_wait_for("an active port");
 }
 
-void device_rebind(void)
+void device_unbind_if_bound(void)
 {
 	if (file_exists("/sys/bus/pci/devices/%s/driver", device.pci_address))
 		assert_ok(device_unbind());
+}
+
+void device_rebind(void)
+{
+	device_unbind_if_bound();
 	assert_ok(device_bind());
 	device_wait_until_active();
 }
@@ -281,5 +286,9 @@ static void restore_device(const char *module)
 
 void device_rebind_at_end(void)
 {
-	test_defer(restore_device, device.module);
+	static bool deferred;
+
+	if (!deferred)
+		test_defer(restore_device, device.module);
+	deferred = true;
 }

@@ -44,6 +44,8 @@ void lab_set_until_end(const char *setting, const char *restore);
 /* Unbinding and binding return 0 or an errno. */
 int device_unbind(void);
 int device_bind(void);
+
+void device_unbind_if_bound(void);
 void device_wait_until_active(void);
 void device_rebind(void);
 

@@ -26,6 +26,7 @@ int main(int argc, char **argv)
 	const char *expected = getenv("RDMA_DRIVER") ?: "verbena";
 	const char *loaded;
 
+	setlinebuf(stdout);
 	puts("KTAP version 1");
 	if (!host_select_device()) {
 		printf("Bail out! Found no RDMA device %s\n",

@@ -75,6 +75,16 @@ struct ibv_wc poll_one(struct ibv_cq *cq)
 	return wc;
 }
 
+void begin_next_completion(struct ibv_cq_ex *cq)
+{
+	struct ibv_poll_cq_attr attr = {};
+	int error;
+
+	while ((error = ibv_start_poll(cq, &attr)) == ENOENT)
+		test_wait_for("a completion");
+	assert_ok(error);
+}
+
 struct ibv_wc check_completion(const struct assertion *at, struct ibv_cq *cq,
 			       enum ibv_wc_status status)
 {

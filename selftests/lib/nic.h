@@ -34,6 +34,9 @@ struct ibv_cq *nic_create_cq(const struct nic *nic, int entries);
 /* Wait for the next completion, whatever its status. */
 struct ibv_wc poll_one(struct ibv_cq *cq);
 
+/* Wait until @cq shows its next completion. ibv_end_poll() must follow. */
+void begin_next_completion(struct ibv_cq_ex *cq);
+
 struct ibv_wc check_completion(const struct assertion *at, struct ibv_cq *cq,
 			       enum ibv_wc_status status);
 

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "uverbs.h"
 
@@ -122,14 +121,45 @@ int uverbs_command(const struct uverbs *file, uint32_t command,
 int uverbs_get_context(const struct uverbs *file,
 		       const struct uverbs_io *driver)
 {
-	struct ib_uverbs_get_context_resp response;
-	struct ib_uverbs_get_context request = {};
+	struct ib_uverbs_attr attrs[2];
+	size_t count =
+		add_io(attrs, driver, UVERBS_ATTR_UHW_IN, UVERBS_ATTR_UHW_OUT);
+
+	/* New kernels misread the write() command when it comes by ioctl. */
+	return uverbs_method(file, UVERBS_OBJECT_DEVICE,
+			     UVERBS_METHOD_GET_CONTEXT, attrs, count);
+}
+
+#define ATTR_IN(id, value) uverbs_attr_in(id, &(value), sizeof(value))
+
+int uverbs_create_cq(const struct uverbs *file,
+		     const struct ib_uverbs_ex_create_cq *request,
+		     uint32_t *handle, const struct uverbs_io *driver)
+{
+	uint32_t depth;
+	struct ib_uverbs_attr attrs[MAX_ATTRS] = {
+		uverbs_attr_handle(UVERBS_ATTR_CREATE_CQ_HANDLE, 0),
+		ATTR_IN(UVERBS_ATTR_CREATE_CQ_CQE, request->cqe),
+		ATTR_IN(UVERBS_ATTR_CREATE_CQ_USER_HANDLE,
+			request->user_handle),
+		ATTR_IN(UVERBS_ATTR_CREATE_CQ_COMP_VECTOR,
+			request->comp_vector),
+		ATTR_IN(UVERBS_ATTR_CREATE_CQ_FLAGS, request->flags),
+		uverbs_attr_out(UVERBS_ATTR_CREATE_CQ_RESP_CQE, &depth,
+				sizeof(depth)),
+	};
+	size_t count = 6;
 	int error;
 
-	error = uverbs_command(file, IB_USER_VERBS_CMD_GET_CONTEXT,
-			       UVERBS_IO(&request, &response), driver);
-	if (!error)
-		close(response.async_fd);
+	if (request->comp_channel >= 0)
+		attrs[count++] =
+			uverbs_attr_handle(UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL,
+					   request->comp_channel);
+	count += add_io(attrs + count, driver, UVERBS_ATTR_UHW_IN,
+			UVERBS_ATTR_UHW_OUT);
+	error = uverbs_method(file, UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_CREATE,
+			      attrs, count);
+	*handle = attrs[0].data;
 	return error;
 }
 

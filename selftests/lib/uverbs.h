@@ -58,9 +58,14 @@ int uverbs_command(const struct uverbs *file, uint32_t command,
 		   const struct uverbs_io *core,
 		   const struct uverbs_io *driver);
 
-/* Make @file a user context. Its asynchronous events are discarded. */
+/* Make @file a user context, with no channel for asynchronous events. */
 int uverbs_get_context(const struct uverbs *file,
 		       const struct uverbs_io *driver);
+
+/* A driver for the newest kernels may offer no write() command for this. */
+int uverbs_create_cq(const struct uverbs *file,
+		     const struct ib_uverbs_ex_create_cq *request,
+		     uint32_t *handle, const struct uverbs_io *driver);
 
 /* @command is one of the five that release a PD, AH, MR, CQ or QP. */
 int uverbs_destroy(const struct uverbs *file, uint32_t command, uint32_t handle,

@@ -122,7 +122,7 @@ static void every_vector_notifies(void)
  * Both CQs share a vector and a channel, so an event that the quiet one should
  * not have raised would be read in place of the other's.
  */
-static void one_event_for_each_arming(void)
+static void one_event_per_arming(void)
 {
 	struct nic nic = nic_open();
 	struct ibv_comp_channel *channel = create_channel(&nic);
@@ -160,7 +160,7 @@ const struct test tests[] = {
 	TEST(beyond_the_limits_is_refused),
 	TEST(one_cq_serves_several_queues),
 	TEST(every_vector_notifies),
-	TEST(one_event_for_each_arming),
+	TEST(one_event_per_arming),
 	TEST(destroy_discards_unread_events),
 	{},
 };

@@ -88,25 +88,29 @@ static void first_pkey_is_the_default(void)
 
 static void closing_a_context_releases_its_objects(void)
 {
-	struct pair survivor = ud_pair(), closed = ud_pair();
+	struct pair survivor = ud_pair();
+	long pinned = pinned_pages();
+	struct nic closed = nic_open();
 
-	buffer_alloc(closed.nic.pd, 1 << 16, IBV_ACCESS_LOCAL_WRITE);
-	assert_ne(pinned_pages(), 0);
-	endpoint_destroy(&closed.sender);
-	endpoint_destroy(&closed.receiver);
-	assert_ok(ibv_close_device(closed.nic.context));
-
-	/* A provider may pin its queues, so only the survivor's can remain. */
+	nic_create_ah(&closed);
+	buffer_alloc(closed.pd, 1 << 16, IBV_ACCESS_LOCAL_WRITE);
+	assert_ne(pinned_pages(), pinned);
+	assert_ok(ibv_close_device(closed.context));
+	assert_eq(pinned_pages(), pinned);
 	assert_delivers(&survivor, 100);
-	endpoint_destroy(&survivor.sender);
-	endpoint_destroy(&survivor.receiver);
-	assert_eq(pinned_pages(), 0);
 }
 
-static void *cycle_objects(void *rounds)
+static void *come_and_go(void *rounds)
 {
-	for (uintptr_t round = 0; round < (uintptr_t)rounds; round++)
-		assert_device_works();
+	for (uintptr_t round = 0; round < (uintptr_t)rounds; round++) {
+		struct pair pair = ud_pair();
+
+		assert_delivers(&pair, 200);
+		endpoint_destroy(&pair.sender);
+		endpoint_destroy(&pair.receiver);
+		assert_ok(ibv_dealloc_pd(pair.nic.pd));
+		assert_ok(ibv_close_device(pair.nic.context));
+	}
 	return NULL;
 }
 
@@ -115,7 +119,7 @@ static void contexts_work_in_parallel(void)
 	pthread_t threads[4];
 
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-		assert_ok(pthread_create(&threads[i], NULL, cycle_objects,
+		assert_ok(pthread_create(&threads[i], NULL, come_and_go,
 					 (void *)3));
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
 		assert_ok(pthread_join(threads[i], NULL));

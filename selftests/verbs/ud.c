@@ -60,7 +60,17 @@ static void live_qps_have_distinct_numbers(void)
 }
 
 const struct test tests[] = {
-	DATAGRAM_CASES,
+	TEST(only_legal_transitions_succeed),
+	TEST(required_attributes_are_enforced),
+	TEST(foreign_attributes_are_refused),
+	TEST(query_returns_what_was_set),
+	TEST(works_again_after_reset),
+	TEST(send_sizes),
+	TEST(send_inline),
+	TEST(send_with_immediate),
+	TEST(gather_and_scatter),
+	TEST(queues_wrap_around),
+	TEST(between_contexts),
 	TEST(wrong_qkey_is_dropped),
 	TEST(qp_holds_its_pd_and_cqs),
 	TEST(live_qps_have_distinct_numbers),

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Asynchronous events, and firmware that dies. Every case needs the model. */
+#include <pthread.h>
+
+#include "lib/counters.h"
+#include "lib/efa.h"
+#include "lib/efa_model.h"
+#include "lib/host.h"
+
+/* Events arrive in order, so this also waits for all the earlier ones. */
+static void send_keep_alive(void)
+{
+	uint64_t before;
+
+	counters_refresh();
+	before = device_counter("keep_alive_rcvd");
+	model_raise_event("keep-alive");
+	while (device_counter("keep_alive_rcvd") == before)
+		test_wait_for("the keep-alive to be counted");
+	assert_eq(device_counter("keep_alive_rcvd"), before + 1);
+}
+
+static void keep_alives_are_counted(void)
+{
+	require_efa_model();
+	for (int i = 0; i < 3; i++)
+		send_keep_alive();
+}
+
+static void harmless_events_disturb_nothing(void)
+{
+	struct pair pair = srd_pair();
+
+	model_raise_event("warning");
+	model_raise_event("notification");
+	send_keep_alive();
+	assert_true(!is_readable(pair.nic.context->async_fd));
+	assert_delivers(&pair, 100);
+}
+
+static void assert_dead_until_rebind(const struct pair *pair,
+				     const struct buffer *buffer)
+{
+	uint64_t commands;
+
+	assert_eq(next_async_event(pair->nic.context), IBV_EVENT_DEVICE_FATAL);
+
+	/* Failing fast means that nothing is even sent to firmware. */
+	commands = firmware_commands();
+	assert_true(!ibv_alloc_pd(pair->nic.context));
+	assert_true(!nic_try_context());
+	assert_ne(qp_try_move(pair->sender.qp, IBV_QPS_ERR), 0);
+	assert_eq(firmware_commands(), commands);
+
+	/* The application can let go of some objects, and keep the rest. */
+	endpoint_destroy(&pair->sender);
+	buffer_free(buffer);
+	device_rebind();
+	assert_eq(pinned_pages(), 0);
+	assert_device_works();
+}
+
+static void fatal_event(void)
+{
+	struct buffer buffer;
+	struct pair pair;
+
+	require_verbena("only logs a fatal event");
+	model_isolate_case();
+	pair = srd_pair();
+	buffer = buffer_alloc(pair.nic.pd, 1 << 16, REMOTE_READABLE);
+	buffer_alloc(pair.nic.pd, 1 << 16, REMOTE_READABLE);
+
+	model_raise_event("fatal");
+	assert_dead_until_rebind(&pair, &buffer);
+}
+
+static void command_times_out(void)
+{
+	struct buffer buffer;
+	struct pair pair;
+
+	require_efa_model();
+	require_verbena("tells no application of a dead admin queue");
+	model_shorten_admin_timeout();
+	device_rebind();
+	pair = srd_pair();
+	buffer = buffer_alloc(pair.nic.pd, 1 << 16, REMOTE_READABLE);
+
+	model_drop_command("reg_mr");
+	assert_refused(ibv_reg_mr(pair.nic.pd, buffer.data, buffer.size, 0),
+		       ETIME);
+	counters_refresh();
+	assert_eq(device_counter("no_completion_cmds"), 1);
+	assert_dead_until_rebind(&pair, &buffer);
+}
+
+static void *expect_no_device(void *context)
+{
+	assert_refused(ibv_alloc_pd(context), ENODEV);
+	return NULL;
+}
+
+static void fatal_event_wakes_a_waiting_command(void)
+{
+	uint64_t commands;
+	pthread_t caller;
+	struct nic nic;
+
+	require_verbena("only logs a fatal event");
+	model_isolate_case();
+	nic = efa_open();
+	commands = firmware_commands();
+	model_drop_command("alloc_pd");
+	assert_ok(pthread_create(&caller, NULL, expect_no_device, nic.context));
+	while (firmware_commands() == commands)
+		test_wait_for("the command to be sent");
+
+	model_raise_event("fatal");
+	assert_ok(pthread_join(caller, NULL));
+	counters_refresh();
+	assert_eq(device_counter("no_completion_cmds"), 0);
+}
+
+static void unbind_outlasts_firmware(long ignores)
+{
+	struct pair pair;
+
+	require_efa_model();
+	require_verbena("blocks an unbind until every application has left");
+	model_shorten_admin_timeout();
+	device_rebind();
+	pair = srd_pair();
+	buffer_alloc(pair.nic.pd, 1 << 16, REMOTE_READABLE);
+
+	if (ignores)
+		model_drop_command("dereg_mr");
+	else
+		model_fail_command("dereg_mr", FIRMWARE_UNKNOWN_ERROR);
+	assert_ok(device_unbind());
+	assert_eq(pinned_pages(), 0);
+	device_rebind();
+	assert_device_works();
+}
+
+const struct test tests[] = {
+	TEST(keep_alives_are_counted),
+	TEST(harmless_events_disturb_nothing),
+	TEST(fatal_event),
+	TEST(fatal_event_wakes_a_waiting_command),
+	TEST(command_times_out),
+	TEST_WITH(unbind_outlasts_firmware, "that_refuses", false),
+	TEST_WITH(unbind_outlasts_firmware, "that_is_silent", true),
+	{},
+};
