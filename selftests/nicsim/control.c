@@ -51,7 +51,7 @@ static int serve_line(struct control *control, struct message *error)
 static void answer_line(struct control *control)
 {
 	struct message error = {};
-	char reply[sizeof(error.text) + sizeof("error \n")] = "ok\n";
+	char reply[sizeof(error.text) + sizeof("error %s\n")] = "ok\n";
 
 	/* Register writes are posted: those made before the request go first. */
 	vfio_server_drain(control->vfio);

@@ -12,7 +12,7 @@
 /* No doorbell is at the start of a page, where a lost offset would point. */
 #define FIRST_WORD 16
 
-static_assert(EFA_DOORBELL_BAR_SIZE == OFFSET_UAR + EFA_GUEST_PAGE);
+static_assert(!((EFA_DOORBELL_BAR_SIZE - EFA_GUEST_PAGE) & ~OFFSET_UAR));
 
 u32 efa_doorbell_offset(const struct efa_domain *uar,
 			enum efa_doorbell_kind kind, u32 slot)

@@ -108,6 +108,9 @@ static void start_qp(struct efa_command *command, struct efa_qp *qp, u32 slot)
 	struct efa *efa = command->efa;
 	u8 generation = table_generation(&efa->objects[EFA_QPS], slot);
 
+	/* The slot's last owner may have been another process. */
+	pci_bar_clear(&efa->nic.pci, EFA_BAR_LLQ, slot * EFA_LLQ_STRIDE,
+		      EFA_LLQ_STRIDE);
 	qp_init(&qp->qp, &efa->port);
 	qp->qp.service = in->type == EFA_QP_UD ? SERVICE_UNRELIABLE_DATAGRAM :
 						 SERVICE_RELIABLE_DATAGRAM;

@@ -209,6 +209,13 @@ bool pci_bar_write(struct pci_function *pci, u32 bar, u64 offset,
 	return true;
 }
 
+void pci_bar_clear(struct pci_function *pci, u32 bar, u64 offset, u64 size)
+{
+	/* Unlike memset(), this gives the host its memory back. */
+	if (madvise(pci->memory[bar].bytes + offset, size, MADV_REMOVE))
+		memset(pci->memory[bar].bytes + offset, 0, size);
+}
+
 void pci_set_vector(struct pci_function *pci, unsigned int vector, int fd)
 {
 	if (pci->vector_fds[vector] >= 0)

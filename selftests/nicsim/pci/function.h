@@ -72,6 +72,9 @@ bool pci_bar_read(struct pci_function *pci, u32 bar, u64 offset, void *data,
 bool pci_bar_write(struct pci_function *pci, u32 bar, u64 offset,
 		   const void *data, u32 size);
 
+/* Zeroes whole pages of a BAR that is memory. */
+void pci_bar_clear(struct pci_function *pci, u32 bar, u64 offset, u64 size);
+
 /* Takes over the eventfd @fd, which is negative to disconnect the vector. */
 void pci_set_vector(struct pci_function *pci, unsigned int vector, int fd);
 void pci_interrupt(struct pci_function *pci, unsigned int vector);

@@ -11,7 +11,6 @@ static struct rig *rig;
 #define check_refused(opcode, valid, field, value)                 \
 	do {                                                       \
 		typeof(valid) spoiled = valid;                     \
-                                                                   \
 		spoiled.field = value;                             \
 		check(rig_command(rig, EFA_OP_##opcode, spoiled)); \
 	} while (0)

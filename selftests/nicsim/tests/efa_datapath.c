@@ -134,7 +134,6 @@ TEST(wide_wqes_carry_inline_writes_and_long_ids)
 #define check_wqe_fails(valid, field, value, status)              \
 	do {                                                      \
 		struct efa_send_wqe wqe = valid;                  \
-                                                                  \
 		wqe.field = value;                                \
 		check_eq(endpoint_run(&a, wqe), status);          \
 		check(!rig_move_qp(near, a.qp.handle, EFA_QP_RTS, \
@@ -192,6 +191,19 @@ TEST(doorbells_reach_only_their_own_uar)
 	check(!endpoint_poll(&a, a.qp.send_sub_cq));
 	check_eq(trace_count("bad-doorbell"), 1);
 	check_eq(state_of(&a), EFA_QP_RTS);
+}
+
+TEST(new_qp_finds_no_old_wqes)
+{
+	u8 wqe[EFA_WQE_SIZE];
+
+	set_up(NULL);
+	check_eq(endpoint_run(&a, endpoint_write_wqe(&a, &b, 8)), EFA_IO_OK);
+	check(!rig_command(near, EFA_OP_DESTROY_QP, a.qp.handle));
+	check_eq(endpoint_open(near, far).qp.llq_offset, a.qp.llq_offset);
+	check(pci_bar_read(&near->nic->pci, EFA_BAR_LLQ, a.qp.llq_offset, wqe,
+			   sizeof(wqe)));
+	check(is_zero(wqe, sizeof(wqe)));
 }
 
 TEST(doorbell_beyond_the_ring_fails_the_qp)

@@ -76,8 +76,9 @@ void endpoint_post_send(struct endpoint *endpoint, struct efa_send_wqe wqe)
 
 	check(pci_bar_write(&endpoint->rig->nic->pci, EFA_BAR_LLQ,
 			    efa_ring_address(sq), &wqe, sq->entry_size));
+	sq->index++;
 	rig_write(endpoint->rig, EFA_BAR_DOORBELLS, endpoint->qp.sq_doorbell,
-		  (u16)++sq->index);
+		  (u16)sq->index);
 	run_for(0);
 }
 
@@ -89,8 +90,9 @@ void endpoint_post_descriptor(struct endpoint *endpoint,
 		machine_at(endpoint->rig->machine, efa_ring_address(rq));
 
 	*slot = descriptor;
+	rq->index++;
 	rig_write(endpoint->rig, EFA_BAR_DOORBELLS, endpoint->qp.rq_doorbell,
-		  (u16)++rq->index);
+		  (u16)rq->index);
 }
 
 void endpoint_post_recv(struct endpoint *endpoint, u16 id)

@@ -108,7 +108,8 @@ TEST(large_pages_start_at_the_iovas_offset)
 	base = machine_alloc(b->machine, 2 * MIB);
 	mr = toy_mr(b, there);
 	mr->page_shift = 20;
-	mr->iova = there.address = 5 * MIB - 100;
+	mr->iova = 5 * MIB - 100;
+	there.address = mr->iova;
 	mr->pages[0] = base + MIB;
 	mr->pages[1] = base;
 	check_eq(toy_run(a, toy_rdma(WR_WRITE, b, slice(here, 0, 101), there)),
