@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Takes the guests through a run in step. agent/agent is the other side."""
+import contextlib
 import functools
 import time
 from collections.abc import Callable, Sequence
@@ -27,6 +28,10 @@ class Conductor:
                        streams.lines(functools.partial(self.hear, guest)))
 
     def hear(self, guest: Guest, line: bytes) -> None:
+        if not line and guest.options.powers_off and self.heard["started"]:
+            self.heard["status"].setdefault(guest.host, "0")
+            self.heard["finished"][guest.host] = ""
+            return
         if not line:
             raise LabError(f"host {guest.host} stopped unexpectedly"
                            f"{guest.last_words()}")
@@ -37,7 +42,9 @@ class Conductor:
 
     def tell(self, word: str) -> None:
         for guest in self.guests:
-            guest.ports["agent"].sendall(f"{word}\n".encode())
+            # A guest that has gone is noticed when it is next read.
+            with contextlib.suppress(ConnectionError):
+                guest.ports["agent"].sendall(f"{word}\n".encode())
 
     def silent(self, word: str) -> list[int]:
         return [guest.host for guest in self.guests

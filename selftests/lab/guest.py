@@ -97,10 +97,12 @@ class Guest:
 
     def network_arguments(self, cables: Sequence[int]) -> list[str]:
         """Plugs eth0 and the cables into a hub; host 0 has one per peer."""
-        arguments = [
-            "-netdev", "hubport,id=eth,hubid=0",
-            "-device", "virtio-net-pci,netdev=eth,romfile=,"
-            f"mac=52:54:00:00:00:{self.host + 1:02x}"]
+        eth0 = f"virtio-net-pci,romfile=,mac=52:54:00:00:00:{self.host + 1:02}"
+        if not cables:
+            # A hub with one port would hold frames until eth0's watchdog bit.
+            return ["-device", eth0]
+        arguments = ["-netdev", "hubport,id=eth,hubid=0",
+                     "-device", f"{eth0},netdev=eth"]
         for fd in cables:
             arguments += ["-netdev", f"socket,id=cable{fd},fd={fd}", "-netdev",
                           f"hubport,id=plug{fd},hubid=0,netdev=cable{fd}"]
@@ -134,6 +136,14 @@ class Guest:
             arguments += ["-chardev", f"socket,id={name},fd={theirs.fileno()}",
                           "-device", f"{kind},chardev={name},name={name}"]
 
+        fds = [*cables, *(end.fileno() for end in ends)]
+        link = "null"
+        if self.options.link and not self.host:
+            fds.append(self.options.link.fileno())
+            link = f"socket,fd={fds[-1]}"
+        arguments += ["-chardev", f"{link},id=link",
+                      "-device", "virtserialport,chardev=link,name=link"]
+
         mounts = {RUN_DIR: self.boot.folder}
         if self.options.share:
             mounts[SHARE_DIR] = self.options.share.resolve()
@@ -143,7 +153,7 @@ class Guest:
         with open(self.qemu_log, "wb") as log:
             self.process = stack.enter_context(spawn(
                 toolbox.command(argv, mounts), stdout=log, stderr=log,
-                pass_fds=[*cables, *(end.fileno() for end in ends)]))
+                pass_fds=fds))
         for end in ends:
             end.close()
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """What a run is asked to do."""
+import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,10 @@ class Options:
     modules: Path | None = None
     # Without it, the command loads the driver.
     autoload: bool = True
+    # Becomes host 0's /dev/lab/link, a serial line for the command's own use.
+    link: socket.socket | None = None
+    # The command ends by powering its guest off.
+    powers_off: bool = False
 
     @property
     def debug(self) -> bool:
