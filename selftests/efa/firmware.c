@@ -122,12 +122,12 @@ static void status_becomes_errno(void)
 
 static void failures_cost_no_command_slot(void)
 {
+	struct buffer region = buffer_of_small_pages(8);
+
 	set_up();
 	model_limit_pages(1);
 	for (int i = 0; i < MANY_COMMANDS; i++)
-		assert_refused(ibv_reg_mr_iova2(nic.pd, memory_alloc(MR_SIZE),
-						MR_SIZE, getpagesize(), 0),
-			       ENOMEM);
+		assert_refused(buffer_try_register(nic.pd, &region, 0), ENOMEM);
 	assert_eq(pinned_pages(), 0);
 	assert_created(alloc_pd());
 }

@@ -14,7 +14,7 @@
 #define FAILSLAB   "/sys/kernel/debug/failslab/"
 #define FAIL_PAGES "/sys/kernel/debug/fail_page_alloc/"
 
-/* Enough for a page list that kvmalloc() may take from vmalloc(). */
+/* Enough for a page list of more than one page. */
 #define MR_PAGES 600
 
 /* Allocations of a single page are exempt, so the rings must be larger. */
@@ -136,19 +136,12 @@ static void creating_ah(void)
 
 static void *register_region(void)
 {
-	return ibv_reg_mr_iova2(pair.nic.pd, region.data, region.size,
-				region.iova, REMOTE_READABLE);
+	return buffer_try_register(pair.nic.pd, &region, REMOTE_READABLE);
 }
 
 static void use_region(void *mr)
 {
-	struct buffer first, last;
-
-	region.mr = mr;
-	first = buffer_slice(&region, 0, 64);
-	last = buffer_slice(&region, region.size - 64, 64);
-	assert_readable(&pair, &first);
-	assert_readable(&pair, &last);
+	assert_readable(&pair, &region);
 	assert_ok(ibv_dereg_mr(mr));
 }
 
@@ -158,9 +151,7 @@ static void creating_mr(void)
 	set_up();
 	pair = srd_pair();
 	require_feature(&pair.nic, FEATURE_RDMA_READ);
-	region.size = MR_PAGES * getpagesize();
-	region.data = memory_alloc(region.size);
-	region.iova = getpagesize();
+	region = buffer_of_small_pages(MR_PAGES);
 	sweep(register_region, use_region);
 }
 

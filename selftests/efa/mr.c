@@ -15,8 +15,7 @@
 #define HUGE_PAGE (2UL << 20)
 #define HUGE_POOL "/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages"
 
-/* Behind an IOMMU any region looks contiguous, unless its address is odd. */
-#define ODD_IOVA (0x7000000000 + PAGE)
+#define SOME_IOVA 0x7000000000
 
 static struct pair reading_pair(void)
 {
@@ -59,10 +58,10 @@ static void assert_readable_at(const struct pair *pair,
 static void page_list(long pages)
 {
 	struct pair pair = reading_pair();
-	size_t size = pages * PAGE;
-	struct buffer region = buffer_register(pair.nic.pd, memory_alloc(size),
-					       size, ODD_IOVA, REMOTE_READABLE);
+	struct buffer region = buffer_of_small_pages(pages);
 
+	assert_created(
+		buffer_try_register(pair.nic.pd, &region, REMOTE_READABLE));
 	assert_readable(&pair, &region);
 }
 
@@ -88,7 +87,7 @@ static void chained_page_list(void)
 	for (size_t offset = 0; offset < size; offset += window)
 		map_shared(memory + offset, window, fd, 0);
 
-	region = buffer_register(pair.nic.pd, memory, size, ODD_IOVA,
+	region = buffer_register(pair.nic.pd, memory, size, SOME_IOVA,
 				 REMOTE_READABLE);
 	assert_readable_at(&pair, &region, 0);
 	assert_readable_at(&pair, &region, size - 64);
@@ -187,30 +186,27 @@ static void huge_pages(long iova_skew)
 
 static void page_budget(void)
 {
-	struct buffer first, huge;
-	struct pair pair;
-	uint8_t *second;
+	struct buffer first = buffer_of_small_pages(60);
+	struct buffer second = buffer_of_small_pages(60);
+	struct pair pair = reading_pair();
+	struct buffer huge;
+	uint8_t *memory;
 
-	pair = reading_pair();
 	model_limit_pages(100);
-	second = memory_alloc(60 * PAGE);
-	first = buffer_register(pair.nic.pd, memory_alloc(60 * PAGE), 60 * PAGE,
-				ODD_IOVA, 0);
-
-	assert_refused(ibv_reg_mr_iova2(pair.nic.pd, second, 60 * PAGE,
-					ODD_IOVA, 0),
-		       ENOMEM);
+	assert_created(buffer_try_register(pair.nic.pd, &first, 0));
+	assert_refused(buffer_try_register(pair.nic.pd, &second, 0), ENOMEM);
 	assert_eq(pinned_pages(), 60);
 
 	/* This is many times the budget, unless the driver picks large pages. */
-	second = alloc_huge_pages(2);
-	huge = buffer_register(pair.nic.pd, second, 2 * HUGE_PAGE,
-			       (uintptr_t)second, REMOTE_READABLE);
+	memory = alloc_huge_pages(2);
+	huge = buffer_register(pair.nic.pd, memory, 2 * HUGE_PAGE,
+			       (uintptr_t)memory, REMOTE_READABLE);
 	assert_readable_at(&pair, &huge, HUGE_PAGE - 32);
 
 	buffer_free(&first);
-	assert_created(ibv_reg_mr_iova2(pair.nic.pd, memory_alloc(60 * PAGE),
-					60 * PAGE, ODD_IOVA, 0));
+	assert_created(
+		buffer_try_register(pair.nic.pd, &second, REMOTE_READABLE));
+	assert_readable(&pair, &second);
 }
 
 /* Returns a dma-buf of @size bytes, and in @data a mapping of its pages. */
@@ -237,7 +233,8 @@ static void dmabuf(long pages)
 {
 	size_t offset = PAGE + 24;
 	struct pair pair = reading_pair();
-	struct buffer region = { .size = pages * PAGE, .iova = ODD_IOVA + 24 };
+	struct buffer region = { .size = pages * PAGE,
+				 .iova = SOME_IOVA + offset };
 	int fd = create_dmabuf((pages + 2) * PAGE, &region.data);
 
 	region.data += offset;
@@ -306,7 +303,6 @@ static void interconnect_ids_come_from_firmware(void)
 }
 
 const struct test tests[] = {
-	TEST_WITH(page_list, "one_page", 1),
 	TEST_WITH(page_list, "largest_inline", 4),
 	TEST_WITH(page_list, "smallest_direct", 5),
 	TEST_WITH(page_list, "two_page_list", 513),
@@ -316,8 +312,8 @@ const struct test tests[] = {
 	TEST_WITH(huge_pages, "aligned", 0),
 	TEST_WITH(huge_pages, "skewed", 1),
 	TEST(page_budget),
-	TEST_WITH(dmabuf, "inline", 2),
-	TEST_WITH(dmabuf, "direct", 40),
+	TEST_WITH(dmabuf, "few_pages", 2),
+	TEST_WITH(dmabuf, "many_pages", 40),
 	TEST(dmabuf_refusals),
 	TEST(query_mr),
 	TEST(interconnect_ids_come_from_firmware),

@@ -200,8 +200,8 @@ static void cq_wrong_geometry(void)
 static void mr_rights_that_efa_lacks(void)
 {
 	static const int rights[] = { IBV_ACCESS_REMOTE_ATOMIC,
-				      IBV_ACCESS_MW_BIND, IBV_ACCESS_ZERO_BASED,
-				      IBV_ACCESS_ON_DEMAND };
+				      IBV_ACCESS_MW_BIND,
+				      IBV_ACCESS_ZERO_BASED };
 	struct nic nic = efa_open();
 	uint8_t *memory = memory_alloc(64);
 

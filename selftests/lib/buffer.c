@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "buffer.h"
 
@@ -13,13 +14,38 @@ uint8_t *memory_alloc(size_t size)
 	return memset(data, POISON, size);
 }
 
+struct buffer buffer_of_small_pages(size_t pages)
+{
+	size_t page = getpagesize();
+	uint8_t *data = mmap(NULL, pages * page, PROT_READ | PROT_WRITE,
+			     MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	/* Fresh pages may be contiguous by chance. One page twice never is. */
+	assert_ge(pages, 4);
+	assert_true(data != MAP_FAILED);
+	assert_true(mremap(data + page, 0, page, MREMAP_MAYMOVE | MREMAP_FIXED,
+			   data + 2 * page) != MAP_FAILED);
+
+	/* An IOMMU makes them contiguous again, but from an even page on. */
+	return (struct buffer){ .data = data,
+				.size = pages * page,
+				.iova = page };
+}
+
+struct ibv_mr *buffer_try_register(struct ibv_pd *pd, struct buffer *buffer,
+				   unsigned int access)
+{
+	buffer->mr = ibv_reg_mr_iova2(pd, buffer->data, buffer->size,
+				      buffer->iova, access);
+	return buffer->mr;
+}
+
 struct buffer buffer_register(struct ibv_pd *pd, void *data, size_t size,
 			      uint64_t iova, unsigned int access)
 {
 	struct buffer buffer = { .data = data, .size = size, .iova = iova };
 
-	buffer.mr =
-		assert_created(ibv_reg_mr_iova2(pd, data, size, iova, access));
+	assert_created(buffer_try_register(pd, &buffer, access));
 	return buffer;
 }
 
@@ -90,6 +116,16 @@ void check_pattern(const struct assertion *at, const void *data, size_t size,
 		if (bytes[i] != pattern_byte(position + i))
 			fail_byte(at, bytes, i, size,
 				  pattern_byte(position + i));
+}
+
+void check_same(const struct assertion *at, const void *data,
+		const void *expected, size_t size)
+{
+	const uint8_t *bytes = data, *wanted = expected;
+
+	for (size_t i = 0; i < size; i++)
+		if (bytes[i] != wanted[i])
+			fail_byte(at, bytes, i, size, wanted[i]);
 }
 
 void check_filled(const struct assertion *at, const void *data, size_t size,

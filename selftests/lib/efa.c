@@ -186,6 +186,6 @@ void assert_readable(const struct pair *pair, const struct buffer *remote)
 
 	pattern_fill(remote->data, remote->size, remote->iova);
 	rdma_transfer(pair, IBV_WR_RDMA_READ, &local, remote);
-	assert_pattern(local.data, local.size, remote->iova);
+	assert_same(local.data, remote->data, remote->size);
 	buffer_free(&local);
 }
