@@ -206,7 +206,7 @@ static void page_budget(void)
 	buffer_free(&first);
 	assert_created(
 		buffer_try_register(pair.nic.pd, &second, REMOTE_READABLE));
-	assert_readable(&pair, &second);
+	assert_readable_at(&pair, &second, second.size - 64);
 }
 
 /* Returns a dma-buf of @size bytes, and in @data a mapping of its pages. */
