@@ -53,6 +53,8 @@ TEST(register_misuse_is_a_violation)
 	check_write_violates(EFA_REG_EQ_DOORBELL, 0, "never existed");
 	check_write_violates(EFA_REG_AQ_CAPS, ring_caps(3, 64), "bad depth");
 	check_write_violates(EFA_REG_ACQ_CAPS, ring_caps(4, 32), "entry size");
+	check_write_violates(EFA_REG_ACQ_CAPS,
+			     ring_caps(4, 64) | EFA_RING_VECTOR, "vector");
 	check_write_violates(EFA_REG_CONTROL, 0xf0000001, "unknown reason");
 	check_write_violates(EFA_REG_AQ_CAPS, ring_caps(4, 64),
 			     "during a reset");
@@ -166,6 +168,13 @@ TEST(only_a_failed_destroy_excuses_leftovers)
 	check(rig_destroy(rig, EFA_OP_DEALLOC_PD,
 			  rig_alloc(rig, EFA_OP_ALLOC_PD)));
 	rig_reset(rig, EFA_RESET_NORMAL);
+	check_eq(rig->machine->host.violations, 0);
+
+	/* The excuse ends with the reset. */
+	rig_probe(rig, 64);
+	rig_alloc(rig, EFA_OP_ALLOC_UAR);
+	rig_reset(rig, EFA_RESET_NORMAL);
+	check_violation(rig->machine, "1 UAR");
 }
 
 TEST(reset_restarts_all_numbering)

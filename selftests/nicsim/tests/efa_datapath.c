@@ -64,6 +64,14 @@ static u8 write_immediate(struct endpoint *to, u32 immediate)
 	return endpoint_run(&a, wqe);
 }
 
+static struct efa_send_wqe read_wqe(u32 length)
+{
+	struct efa_send_wqe wqe = endpoint_write_wqe(&a, &b, length);
+
+	wqe.control ^= EFA_IO_WRITE ^ EFA_IO_READ;
+	return wqe;
+}
+
 TEST(sends_wrap_every_ring_and_counter)
 {
 	set_up(NULL);
@@ -163,6 +171,115 @@ TEST(bad_wqes_complete_in_error)
 			EFA_IO_REMOTE_BAD_ADDRESS);
 	check_wqe_fails(write, rdma.remote.length, 9, EFA_IO_BAD_LENGTH);
 	check_eq(endpoint_run(&a, write), EFA_IO_OK);
+}
+
+TEST(operation_that_was_not_offered_fails)
+{
+	struct efa_send_wqe wqe;
+
+	set_up(NULL);
+	wqe = read_wqe(8);
+	check_eq(endpoint_run(&a, wqe), EFA_IO_OK);
+	/* No reset, because the rig registers its memory with every right. */
+	efa_of_nic(near->nic)->profile.options &= ~BIT(EFA_HAS_RDMA_READ);
+	check_eq(endpoint_run(&a, wqe), EFA_IO_UNSUPPORTED);
+}
+
+TEST(long_write_reports_its_whole_length)
+{
+	struct efa_send_wqe wqe;
+	struct efa_cmd_reg_mr mr;
+	const struct efa_cqe *cqe;
+
+	near = rig_open(NULL);
+	a = endpoint_open(near, near);
+	mr = rig_mr_command(near);
+	mr.flags = __builtin_ctz(2 * MIB);
+	mr.length = 2 * MIB;
+	mr.iova = 0;
+	mr.pages[0] = RAM_BASE + RAM_SIZE - 2 * MIB;
+	check(!rig_command(near, EFA_OP_REG_MR, mr));
+	endpoint_post_recv(&a, 1);
+	a.mr = rig_reply(near, efa_reply_reg_mr);
+	a.buffer = 0;
+
+	wqe = endpoint_write_wqe(&a, &a, 0x123456);
+	wqe.control |= EFA_WQE_HAS_IMMEDIATE;
+	check_eq(endpoint_run(&a, wqe), EFA_IO_OK);
+	cqe = arrival_at(&a);
+	check(cqe->length == 0x3456 && cqe->length_high == 0x12);
+}
+
+TEST(queues_restart_from_reset)
+{
+	set_up(NULL);
+	for (int round = 0; round < 2; round++) {
+		endpoint_post_recv(&a, round);
+		check_eq(endpoint_run(&b, endpoint_send_wqe(&b, &a, 8)),
+			 EFA_IO_OK);
+		check_eq(arrival_at(&a)->id, round);
+		check_eq(endpoint_run(&a, read_wqe(8)), EFA_IO_OK);
+
+		check(!rig_move_qp(near, a.qp.handle, EFA_QP_RTS,
+				   EFA_QP_RESET));
+		for (u32 state = EFA_QP_RESET; state < EFA_QP_RTS; state++)
+			check(!rig_move_qp(near, a.qp.handle, state,
+					   state + 1));
+		a.sq.index = 0;
+		a.rq.index = 0;
+	}
+}
+
+TEST(doorbell_beyond_a_batch_fails_the_qp)
+{
+	struct efa_cmd_create_qp qp;
+
+	near = rig_open(NULL);
+	qp = rig_qp_command(near, 0);
+	qp.sq_depth = 4 * EFA_MAX_TX_BATCH;
+	qp.sq_bytes = qp.sq_depth * EFA_WQE_SIZE;
+	a = endpoint_create(near, near, rig_cq_command(near), qp);
+	rig_write(near, EFA_BAR_DOORBELLS, a.qp.sq_doorbell, EFA_MAX_TX_BATCH);
+	check_eq(state_of(&a), EFA_QP_RTS);
+	rig_write(near, EFA_BAR_DOORBELLS, a.qp.sq_doorbell,
+		  2 * EFA_MAX_TX_BATCH + 1);
+	check_eq(state_of(&a), EFA_QP_ERR);
+}
+
+static void check_stats(struct rig *rig, u8 type,
+			union efa_reply_stats expected)
+{
+	struct efa_cmd_get_stats get = { .type = type };
+	size_t size = type == EFA_STATS_BASIC ? sizeof(expected.basic) :
+						sizeof(expected.read);
+
+	check(!rig_command(rig, EFA_OP_GET_STATS, get));
+	check(!memcmp(rig->reply.payload, &expected, size));
+}
+
+TEST(each_counter_is_in_its_place)
+{
+	set_up(NULL);
+	endpoint_post_recv(&b, 0);
+	endpoint_run(&a, endpoint_send_wqe(&a, &b, 10));
+	endpoint_run(&a, endpoint_write_wqe(&a, &b, 200));
+	endpoint_run(&a, read_wqe(3000));
+
+	check_stats(
+		near, EFA_STATS_BASIC,
+		(union efa_reply_stats){ .basic = { 210, 3, 3000, 1, 0, 0 } });
+	check_stats(near, EFA_STATS_MESSAGES,
+		    (union efa_reply_stats){ .messages = { 10, 1, 0, 0 } });
+	check_stats(far, EFA_STATS_MESSAGES,
+		    (union efa_reply_stats){ .messages = { 0, 0, 10, 1 } });
+	check_stats(near, EFA_STATS_RDMA_WRITE,
+		    (union efa_reply_stats){ .write = { 1, 200, 0, 0 } });
+	check_stats(far, EFA_STATS_RDMA_WRITE,
+		    (union efa_reply_stats){ .write = { 0, 0, 0, 200 } });
+	check_stats(near, EFA_STATS_RDMA_READ,
+		    (union efa_reply_stats){ .read = { 1, 3000, 0, 0 } });
+	check_stats(far, EFA_STATS_RDMA_READ,
+		    (union efa_reply_stats){ .read = { 0, 0, 0, 3000 } });
 }
 
 TEST(receive_without_an_end_fails)
