@@ -190,7 +190,7 @@ static int create_cq(struct efa_dev *dev, struct efa_cq *cq,
 destroy:
 	/* There is no object left through which to try again. */
 	if (efa_admin_free_number(&dev->fw, EFA_OP_DESTROY_CQ, cq->cqn))
-		efa_fw_fail(&dev->fw, EFA_RESET_INVALID_STATE);
+		efa_fw_fail(&dev->fw);
 release:
 	release(dev, cq);
 	return err;

@@ -215,7 +215,7 @@ static int create_qp(struct efa_dev *dev, struct efa_qp *qp,
 destroy:
 	/* There is no object left through which to try again. */
 	if (destroy_in_firmware(qp))
-		efa_fw_fail(&dev->fw, EFA_RESET_INVALID_STATE);
+		efa_fw_fail(&dev->fw);
 release:
 	release(qp);
 	return err;

@@ -226,7 +226,7 @@ int efa_admin_run(struct efa_fw *fw, const struct efa_command *command)
 			command->opcode, admin->timeout_ms);
 	}
 	if (err) {
-		efa_fw_fail(fw, EFA_RESET_ADMIN_TIMEOUT);
+		efa_fw_fail(fw);
 	} else if (reply.status) {
 		err = status_to_errno(reply.status);
 		dev_warn_ratelimited(&fw->pdev->dev,
@@ -260,7 +260,7 @@ int efa_admin_destroy(struct efa_fw *fw, const struct efa_command *command)
 		return err;
 
 	/* Nobody is left to try again, and a reset is due anyway. */
-	efa_fw_fail(fw, EFA_RESET_INVALID_STATE);
+	efa_fw_fail(fw);
 	return 0;
 }
 

@@ -13,8 +13,7 @@
 
 static void fail_device(struct work_struct *work)
 {
-	efa_fw_fail(container_of(work, struct efa_fw, fatal_work),
-		    EFA_RESET_GENERIC);
+	efa_fw_fail(container_of(work, struct efa_fw, fatal_work));
 }
 
 int efa_aenq_init(struct efa_fw *fw)

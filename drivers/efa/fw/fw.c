@@ -272,9 +272,10 @@ static bool halt_device(struct efa_fw *fw, enum efa_reset_reason reason)
 }
 
 /* Halts a device that can no longer be trusted, and tells its users. */
-void efa_fw_fail(struct efa_fw *fw, enum efa_reset_reason reason)
+void efa_fw_fail(struct efa_fw *fw)
 {
-	if (!halt_device(fw, reason))
+	/* The in-tree driver resets a failed device for this reason too. */
+	if (!halt_device(fw, EFA_RESET_NORMAL))
 		return;
 
 	pci_err(fw->pdev, "device halted; rebind the driver to restart it\n");

@@ -107,7 +107,7 @@ struct efa_fw {
 int efa_fw_start(struct efa_fw *fw, struct pci_dev *pdev,
 		 const struct efa_fw_ops *ops);
 void efa_fw_stop(struct efa_fw *fw, enum efa_reset_reason reason);
-void efa_fw_fail(struct efa_fw *fw, enum efa_reset_reason reason);
+void efa_fw_fail(struct efa_fw *fw);
 
 /* regs.c */
 int efa_regs_init(struct efa_fw *fw);

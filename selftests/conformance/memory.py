@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Guest memory whose page lists come out the same in every boot."""
+import fcntl
+import mmap
+import os
+
+from .puppet import Puppet
+
+PAGE = 4096
+HUGE_PAGE = 2 << 20
+READ_WRITE = mmap.PROT_READ | mmap.PROT_WRITE
+MAP_FIXED = 0x10
+UDMABUF_CREATE = 0x40187542
+
+SCATTERED = 0x2000_0000_0000
+HUGE = 0x3000_0000_0000
+WINDOW_PAGES = 1024
+
+
+def memfd(guest: Puppet, size: int, flags: int = 0) -> int:
+    fd = guest.call("memfd_create", guest.arena, flags | os.MFD_CLOEXEC,
+                    data=b"conformance\0")
+    guest.call("ftruncate", fd, size)
+    return fd
+
+
+def map_at(guest: Puppet, address: int, size: int, fd: int,
+           offset: int = 0) -> None:
+    guest.call("mmap", address, size, READ_WRITE, mmap.MAP_SHARED | MAP_FIXED,
+               fd, offset)
+
+
+def scattered(guest: Puppet, pages: int) -> int:
+    """Maps memory on which a region of any length gets 4 KiB pages.
+
+    Pages that happened to be contiguous would allow larger ones, so the first
+    page appears twice, and regions start within the first.
+    """
+    fd = memfd(guest, WINDOW_PAGES * PAGE)
+    map_at(guest, SCATTERED, PAGE, fd)
+    for first in range(1, pages + 1, WINDOW_PAGES):
+        map_at(guest, SCATTERED + first * PAGE, WINDOW_PAGES * PAGE, fd)
+    guest.call("close", fd)
+    return SCATTERED
+
+
+def huge_memfd(guest: Puppet) -> int:
+    guest.shell("echo 4 >/proc/sys/vm/nr_hugepages")
+    return memfd(guest, HUGE_PAGE, os.MFD_HUGETLB | os.MFD_ALLOW_SEALING)
+
+
+def huge(guest: Puppet, pages: int) -> int:
+    """Maps one huge page several times in a row."""
+    fd = huge_memfd(guest)
+    for index in range(pages):
+        map_at(guest, HUGE + index * HUGE_PAGE, HUGE_PAGE, fd)
+    guest.call("close", fd)
+    return HUGE
+
+
+def dma_buf(guest: Puppet) -> int:
+    """Returns a dma-buf of one huge page."""
+    memory = huge_memfd(guest)
+    guest.call("fcntl", memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
+    maker = guest.open("/dev/udmabuf")
+    request = guest.types.layout("udmabuf_create").pack(
+        {"memfd": memory, "size": HUGE_PAGE})
+    fd = guest.call("ioctl", maker, UDMABUF_CREATE, guest.arena, data=request)
+    guest.call("close", maker)
+    guest.call("close", memory)
+    return fd
