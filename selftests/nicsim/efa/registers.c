@@ -184,8 +184,8 @@ static void write_address(struct efa *efa, u64 offset, u32 value)
 struct writable_register {
 	enum efa_reg offset;
 	const char *name;
-	void (*write)(struct efa *efa,
-		      u32 value); /* NULL for half an address */
+	/* NULL for half of an address. */
+	void (*write)(struct efa *efa, u32 value);
 	u32 valid_bits;
 	bool works_in_reset;
 };
