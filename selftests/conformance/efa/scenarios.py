@@ -52,7 +52,8 @@ def every(seed: int = 0) -> Iterator[Scenario]:
     yield Scenario("mappings", verbs.mappings)
     yield Scenario("transitions",
                    partial(verbs.transitions, toggles=[0, *Mask]))
-    pairs = list(map(sum, itertools.combinations(map(int, Mask), 2)))
+    bits: list[int] = list(Mask)
+    pairs = [one | other for one, other in itertools.combinations(bits, 2)]
     yield Scenario("transitions, two attributes off",
                    partial(verbs.transitions, toggles=pairs), quick=False)
 
