@@ -14,7 +14,7 @@ CHECKPATCH_IGNORED = (
     "PARENTHESIS_ALIGNMENT", "OPEN_ENDED_LINE",
     # Harmless in the constant expressions and accessors that do it.
     "MACRO_ARG_REUSE",
-    # Without a kernel tree to compare with, it only litters the checkout.
+    # Without a kernel tree to compare with, it flags standard names.
     "CAMELCASE",
     # EFA's firmware is told the kernel's version; layering() bars tests of it.
     "LINUX_VERSION_CODE",
@@ -59,8 +59,8 @@ def c_files() -> list[Path]:
     return sources((".c", ".h"))
 
 
-def complaints(argv: process.Argv) -> str:
-    status, output = process.capture(toolbox.command(argv))
+def complaints(argv: process.Argv, cwd: Path = CHECKOUT) -> str:
+    status, output = process.capture(toolbox.command(argv, cwd=cwd))
     return (output or f"{argv[0]} ended with {status}") if status else ""
 
 
@@ -77,10 +77,12 @@ def checkpatch() -> str:
             ignored += CHECKPATCH_IGNORED_IN_USER_SPACE
         argv = ["perl", str(script), "--no-tree", "--strict", "--terse",
                 "--show-types", "--no-summary",
-                f"--ignore={','.join(ignored)}", "--file", str(path)]
+                f"--ignore={','.join(ignored)}", "--file",
+                str(CHECKOUT / path)]
         # It takes a second per file, so remember what has passed.
         passed = memory / cache.digest((argv, text(path)))
-        found = "" if passed.exists() else complaints(argv)
+        # It also leaves files of its own wherever it runs.
+        found = "" if passed.exists() else complaints(argv, memory)
         if not found:
             passed.touch()
         return found
