@@ -26,6 +26,12 @@ KERNEL_REPORT = re.compile(
     r"watchdog: BUG|rcu: INFO:|DMAR: .*fault |DMA-API: .*device driver).*)",
     re.M)
 
+# DMA debugging in 6.12 objects to a page that is in two MRs, which is legal.
+# Only this report's own two markers go; whatever lies between them stays.
+OVERLAPPING_MRS = re.compile(
+    r"cacheline tracking EEXIST.*\n.*WARNING: .* add_dma_entry\+.*"
+    r"((?s:.*?))Call Trace:(?=(?:\n.*){1,30}? ib_umem_get\+)")
+
 
 @dataclass(frozen=True)
 class Boot:
@@ -161,7 +167,8 @@ class Guest:
         """Returns the first line of the first warning or oops."""
         if not self.console.exists():
             return None
-        found = KERNEL_REPORT.search(self.console.read_text(errors="replace"))
+        log = self.console.read_text(errors="replace")
+        found = KERNEL_REPORT.search(OVERLAPPING_MRS.sub(r"\1", log))
         return found[1].strip() if found else None
 
     def last_words(self) -> str:
