@@ -5,6 +5,7 @@
 #include "lib/counters.h"
 #include "lib/efa.h"
 #include "lib/efa_model.h"
+#include "lib/efa_uverbs.h"
 #include "lib/host.h"
 
 /* Events arrive in order, so this also waits for all the earlier ones. */
@@ -41,15 +42,17 @@ static void harmless_events_disturb_nothing(void)
 static void assert_dead_until_rebind(const struct pair *pair,
 				     const struct buffer *buffer)
 {
+	struct raw_context newcomer = { .file = raw_open_file() };
 	uint64_t commands;
 
 	assert_eq(next_async_event(pair->nic.context), IBV_EVENT_DEVICE_FATAL);
 
 	/* Failing fast means that nothing is even sent to firmware. */
 	commands = firmware_commands();
-	assert_true(!ibv_alloc_pd(pair->nic.context));
-	assert_true(!nic_try_context());
-	assert_ne(qp_try_move(pair->sender.qp, IBV_QPS_ERR), 0);
+	assert_refused(ibv_alloc_pd(pair->nic.context), ENODEV);
+	assert_errno(raw_get_context(&newcomer.file, &newcomer.context),
+		     ENODEV);
+	assert_errno(qp_try_move(pair->sender.qp, IBV_QPS_ERR), ENODEV);
 	assert_eq(firmware_commands(), commands);
 
 	/* The application can let go of some objects, and keep the rest. */

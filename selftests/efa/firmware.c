@@ -8,8 +8,8 @@
 #include "lib/counters.h"
 #include "lib/efa.h"
 #include "lib/efa_model.h"
+#include "lib/efa_uverbs.h"
 #include "lib/host.h"
-#include "lib/uverbs.h"
 
 #define MR_SIZE (1 << 16)
 
@@ -26,7 +26,11 @@ static void set_up(void)
 
 static void *open_context(void)
 {
-	return nic_try_context();
+	static struct raw_context raw;
+
+	raw.file = raw_open_file();
+	errno = raw_get_context(&raw.file, &raw.context);
+	return errno ? NULL : &raw;
 }
 
 static void *alloc_pd(void)

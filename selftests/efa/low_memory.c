@@ -9,10 +9,12 @@
 #include <unistd.h>
 
 #include "lib/efa.h"
+#include "lib/efa_uverbs.h"
 #include "lib/host.h"
 
-#define FAILSLAB   "/sys/kernel/debug/failslab/"
-#define FAIL_PAGES "/sys/kernel/debug/fail_page_alloc/"
+#define FAILSLAB    "/sys/kernel/debug/failslab/"
+#define FAIL_PAGES  "/sys/kernel/debug/fail_page_alloc/"
+#define FAIL_COPIES "/sys/kernel/debug/fail_usercopy/"
 
 /* Enough for a page list of more than one page. */
 #define MR_PAGES 600
@@ -24,6 +26,7 @@
 #define PROBE_FAULTS 80
 
 static int fail_nth_fd;
+static struct raw_context raw;
 static struct pair pair;
 static struct ibv_qp_init_attr_ex qp_attr;
 static struct ibv_comp_channel *channel;
@@ -40,6 +43,8 @@ static void set_up(void)
 	tune_kernel(FAILSLAB "ignore-gfp-wait", "N");
 	tune_kernel(FAIL_PAGES "verbose", "0");
 	tune_kernel(FAIL_PAGES "ignore-gfp-wait", "N");
+	if (file_exists(FAIL_COPIES))
+		tune_kernel(FAIL_COPIES "verbose", "0");
 	fail_nth_fd = open("/proc/thread-self/fail-nth", O_RDWR);
 	assert_ge(fail_nth_fd, 0);
 }
@@ -96,18 +101,21 @@ static void sweep(void *(*create)(void), void (*use_and_destroy)(void *))
 
 static void *open_context(void)
 {
-	return nic_try_context();
+	errno = raw_get_context(&raw.file, &raw.context);
+	return errno ? NULL : &raw;
 }
 
 static void use_context(void *context)
 {
-	assert_created(ibv_alloc_pd(context));
-	assert_ok(ibv_close_device(context));
+	assert_ok(raw_alloc_pd(context, &raw.pd, NULL));
+	assert_ok(close(raw.file.fd));
+	raw.file = raw_open_file();
 }
 
 static void creating_context(void)
 {
 	set_up();
+	raw.file = raw_open_file();
 	sweep(open_context, use_context);
 }
 

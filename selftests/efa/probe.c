@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Binding to firmware that is old or unwell. Every case needs the model. */
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "lib/counters.h"
 #include "lib/efa.h"
 #include "lib/efa_model.h"
 #include "lib/efa_uverbs.h"
@@ -90,12 +92,36 @@ static void link_speed(long gbps)
 		  gbps ?: DEFAULT_GBPS);
 }
 
+/* An old libefa leaks mappings, which would block the next in-tree unbind. */
+static void assert_device_works_for_a_child(void)
+{
+	pid_t pid = test_fork();
+
+	if (!pid) {
+		assert_device_works();
+		exit(EXIT_SUCCESS);
+	}
+	test_join(pid);
+}
+
+/*
+ * Not counting the last few, with which ib_core reads the port's counters: in
+ * Linux 6.12 it leaks them if that fails.
+ */
+static uint64_t commands_of_a_probe(void)
+{
+	uint64_t after_probe = firmware_commands();
+
+	port_counter("tx_pkts");
+	return after_probe - (firmware_commands() - after_probe);
+}
+
 static void each_command_fails_in_turn(void)
 {
 	uint64_t commands, failures = 0;
 
 	model_isolate_case();
-	commands = firmware_commands();
+	commands = commands_of_a_probe();
 
 	for (unsigned int nth = 1; nth <= commands; nth++) {
 		char command[16];
@@ -110,7 +136,7 @@ static void each_command_fails_in_turn(void)
 			assert_refused(nic_try_context(), ENODEV);
 			failures++;
 		} else {
-			assert_device_works();
+			assert_device_works_for_a_child();
 		}
 	}
 	assert_ge(failures, commands / 2);

@@ -14,16 +14,22 @@ struct uverbs raw_open_file(void)
 	return file;
 }
 
-struct raw_context raw_open(void)
+int raw_get_context(const struct uverbs *file,
+		    struct efa_ibv_alloc_ucontext_resp *response)
 {
 	struct efa_ibv_alloc_ucontext_cmd request = {
 		.supported_caps = EFA_CONTEXT_CAPS,
 	};
+
+	return uverbs_get_context(file, UVERBS_IO(&request, response));
+}
+
+struct raw_context raw_open(void)
+{
 	struct raw_context raw = { .file = raw_open_file() };
 	struct raw_cq cq;
 
-	assert_ok(uverbs_get_context(&raw.file,
-				     UVERBS_IO(&request, &raw.context)));
+	assert_ok(raw_get_context(&raw.file, &raw.context));
 	assert_ok(raw_query_device(&raw, &raw.limits, UVERBS_OUT(&raw.device)));
 	assert_ok(raw_alloc_pd(&raw, &raw.pd, NULL));
 

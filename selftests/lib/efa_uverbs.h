@@ -44,6 +44,10 @@ struct raw_qp {
 struct uverbs raw_open_file(void);
 struct raw_context raw_open(void);
 
+/* Make @file a context as libefa would. Returns 0 or an errno. */
+int raw_get_context(const struct uverbs *file,
+		    struct efa_ibv_alloc_ucontext_resp *response);
+
 struct raw_cq raw_cq_defaults(const struct raw_context *raw);
 struct raw_qp raw_srd_defaults(const struct raw_context *raw);
 

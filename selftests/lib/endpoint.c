@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
 #include "endpoint.h"
 
 #define GUARD_SIZE 64
@@ -190,16 +188,13 @@ void assert_delivers(const struct pair *pair, size_t size)
 	buffer_free(&sink);
 }
 
-/* In a child, because an old libefa leaks mappings that keep the file open. */
 void assert_device_works(void)
 {
-	pid_t pid = test_fork();
+	struct pair pair = ud_pair();
 
-	if (!pid) {
-		struct pair pair = ud_pair();
-
-		assert_delivers(&pair, 200);
-		exit(EXIT_SUCCESS);
-	}
-	test_join(pid);
+	assert_delivers(&pair, 200);
+	endpoint_destroy(&pair.sender);
+	endpoint_destroy(&pair.receiver);
+	assert_ok(ibv_dealloc_pd(pair.nic.pd));
+	assert_ok(ibv_close_device(pair.nic.context));
 }

@@ -6,10 +6,13 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "uverbs.h"
 
 #define MAX_ATTRS 16
+
+#define ATTR_IN(id, value) uverbs_attr_in(id, &(value), sizeof(value))
 
 int uverbs_open(struct uverbs *file, const char *name,
 		enum rdma_driver_id driver_id)
@@ -118,19 +121,48 @@ int uverbs_command(const struct uverbs *file, uint32_t command,
 			     UVERBS_METHOD_INVOKE_WRITE, attrs, count);
 }
 
-int uverbs_get_context(const struct uverbs *file,
-		       const struct uverbs_io *driver)
+static int get_context_by_method(const struct uverbs *file,
+				 const struct uverbs_io *driver)
 {
 	struct ib_uverbs_attr attrs[2];
 	size_t count =
 		add_io(attrs, driver, UVERBS_ATTR_UHW_IN, UVERBS_ATTR_UHW_OUT);
 
-	/* New kernels misread the write() command when it comes by ioctl. */
 	return uverbs_method(file, UVERBS_OBJECT_DEVICE,
 			     UVERBS_METHOD_GET_CONTEXT, attrs, count);
 }
 
-#define ATTR_IN(id, value) uverbs_attr_in(id, &(value), sizeof(value))
+static int get_context_by_command(const struct uverbs *file,
+				  const struct uverbs_io *driver)
+{
+	struct ib_uverbs_get_context_resp response;
+	struct ib_uverbs_get_context request = {};
+	int error;
+
+	error = uverbs_command(file, IB_USER_VERBS_CMD_GET_CONTEXT,
+			       UVERBS_IO(&request, &response), driver);
+	if (!error)
+		close(response.async_fd);
+	return error;
+}
+
+/*
+ * In Linux 6.12 the method leaks the caller's task if the driver refuses. Newer
+ * kernels take the command's number for an attribute of the method, an array of
+ * descriptors, so the command serves only where that attribute is unknown.
+ */
+int uverbs_get_context(const struct uverbs *file,
+		       const struct uverbs_io *driver)
+{
+	int no_file = -1;
+	struct ib_uverbs_attr clashing =
+		ATTR_IN(UVERBS_ATTR_WRITE_CMD, no_file);
+
+	if (uverbs_method(file, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_GET_CONTEXT,
+			  &clashing, 1) == EPROTONOSUPPORT)
+		return get_context_by_command(file, driver);
+	return get_context_by_method(file, driver);
+}
 
 int uverbs_create_cq(const struct uverbs *file,
 		     const struct ib_uverbs_ex_create_cq *request,

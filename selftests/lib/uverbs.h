@@ -58,7 +58,7 @@ int uverbs_command(const struct uverbs *file, uint32_t command,
 		   const struct uverbs_io *core,
 		   const struct uverbs_io *driver);
 
-/* Make @file a user context, with no channel for asynchronous events. */
+/* Make @file a user context. Its asynchronous events are discarded. */
 int uverbs_get_context(const struct uverbs *file,
 		       const struct uverbs_io *driver);
 

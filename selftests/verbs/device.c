@@ -102,15 +102,8 @@ static void closing_a_context_releases_its_objects(void)
 
 static void *come_and_go(void *rounds)
 {
-	for (uintptr_t round = 0; round < (uintptr_t)rounds; round++) {
-		struct pair pair = ud_pair();
-
-		assert_delivers(&pair, 200);
-		endpoint_destroy(&pair.sender);
-		endpoint_destroy(&pair.receiver);
-		assert_ok(ibv_dealloc_pd(pair.nic.pd));
-		assert_ok(ibv_close_device(pair.nic.context));
-	}
+	for (uintptr_t round = 0; round < (uintptr_t)rounds; round++)
+		assert_device_works();
 	return NULL;
 }
 
