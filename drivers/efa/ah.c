@@ -96,7 +96,7 @@ static void destroy_in_firmware(struct efa_pd *pd, struct efa_peer *peer)
 	};
 
 	/* A handle reaches no memory: if firmware keeps it, so be it. */
-	efa_admin_destroy(&to_efa_dev(pd->ibpd.device)->fw, &command);
+	efa_admin_destroy(&to_efa_dev(pd->ibpd.device)->fw, &command, false);
 }
 
 static void put_peer(struct efa_pd *pd, struct efa_peer *peer)

@@ -3,6 +3,8 @@
 #include <linux/bitfield.h>
 #include <rdma/ib_umem.h>
 
+#include <core/udata.h>
+
 #include "efa.h"
 
 void efa_cq_notify(void *listener)
@@ -188,9 +190,7 @@ static int create_cq(struct efa_dev *dev, struct efa_cq *cq,
 	return 0;
 
 destroy:
-	/* There is no object left through which to try again. */
-	if (efa_admin_free_number(&dev->fw, EFA_OP_DESTROY_CQ, cq->cqn))
-		efa_fw_fail(&dev->fw);
+	efa_admin_free_number(&dev->fw, EFA_OP_DESTROY_CQ, cq->cqn, true);
 release:
 	release(dev, cq);
 	return err;
@@ -211,7 +211,8 @@ int efa_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct efa_cq *cq = to_efa_cq(ibcq);
 	int err;
 
-	err = efa_admin_free_number(&dev->fw, EFA_OP_DESTROY_CQ, cq->cqn);
+	err = efa_admin_free_number(&dev->fw, EFA_OP_DESTROY_CQ, cq->cqn,
+				    verbena_is_teardown(udata));
 	if (!err)
 		release(dev, cq);
 	return err;

@@ -50,7 +50,6 @@ static void efa_remove(struct pci_dev *pdev)
 {
 	struct efa_dev *dev = pci_get_drvdata(pdev);
 
-	WRITE_ONCE(dev->fw.removing, true);
 	ib_unregister_device(&dev->vdev.ibdev);
 	efa_fw_stop(&dev->fw, EFA_RESET_NORMAL);
 	ib_dealloc_device(&dev->vdev.ibdev);

@@ -6,6 +6,8 @@
 #define UVERBS_MODULE_NAME efa
 #include <rdma/uverbs_named_ioctl.h>
 
+#include <core/udata.h>
+
 #include "efa.h"
 #include "fw/page_list.h"
 
@@ -143,7 +145,8 @@ int efa_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	struct efa_mr *mr = to_efa_mr(ibmr);
 	int err;
 
-	err = efa_admin_destroy(&to_efa_dev(ibmr->device)->fw, &command);
+	err = efa_admin_destroy(&to_efa_dev(ibmr->device)->fw, &command,
+				verbena_is_teardown(udata));
 	if (err)
 		return err;
 

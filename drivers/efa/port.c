@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The one port: always up, with one GID and one P_Key. */
+/* The one port: up while the device runs, with one GID and one P_Key. */
 #include <rdma/ib_mad.h>
 
 #include "efa.h"
@@ -52,6 +52,10 @@ int efa_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
 		.max_vl_num = 1,
 		.lmc = 1,
 	};
+	if (efa_fw_halted(&dev->fw)) {
+		attr->state = IB_PORT_DOWN;
+		attr->phys_state = IB_PORT_PHYS_STATE_DISABLED;
+	}
 	return 0;
 }
 

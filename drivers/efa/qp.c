@@ -3,6 +3,8 @@
  * Creates and destroys UD and SRD queue pairs. The send queue is device
  * memory, the receive queue host memory, and the library posts to both.
  */
+#include <core/udata.h>
+
 #include "efa.h"
 
 static int check_limits(struct efa_dev *dev, const struct ib_qp_cap *cap,
@@ -160,7 +162,7 @@ static int respond(const struct efa_qp *qp,
 	return ib_respond_udata(udata, resp);
 }
 
-static int destroy_in_firmware(struct efa_qp *qp)
+static int destroy_in_firmware(struct efa_qp *qp, bool final)
 {
 	struct efa_cmd_qp cmd = { .handle = cpu_to_le32(qp->handle) };
 	struct efa_command command = {
@@ -168,7 +170,8 @@ static int destroy_in_firmware(struct efa_qp *qp)
 		EFA_CMD(cmd),
 	};
 
-	return efa_admin_destroy(&to_efa_dev(qp->ibqp.device)->fw, &command);
+	return efa_admin_destroy(&to_efa_dev(qp->ibqp.device)->fw, &command,
+				 final);
 }
 
 static int create_qp(struct efa_dev *dev, struct efa_qp *qp,
@@ -213,9 +216,7 @@ static int create_qp(struct efa_dev *dev, struct efa_qp *qp,
 	return 0;
 
 destroy:
-	/* There is no object left through which to try again. */
-	if (destroy_in_firmware(qp))
-		efa_fw_fail(&dev->fw);
+	destroy_in_firmware(qp, true);
 release:
 	release(qp);
 	return err;
@@ -235,7 +236,7 @@ int efa_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct efa_qp *qp = to_efa_qp(ibqp);
 	int err;
 
-	err = destroy_in_firmware(qp);
+	err = destroy_in_firmware(qp, verbena_is_teardown(udata));
 	if (!err)
 		release(qp);
 	return err;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Asynchronous events, and firmware that dies. Every case needs the model. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "lib/counters.h"
 #include "lib/efa.h"
@@ -43,9 +44,13 @@ static void assert_dead_until_rebind(const struct pair *pair,
 				     const struct buffer *buffer)
 {
 	struct raw_context newcomer = { .file = raw_open_file() };
+	struct ibv_port_attr port;
 	uint64_t commands;
 
 	assert_eq(next_async_event(pair->nic.context), IBV_EVENT_DEVICE_FATAL);
+
+	assert_ok(ibv_query_port(pair->nic.context, NIC_PORT, &port));
+	assert_eq(port.state, IBV_PORT_DOWN);
 
 	/* Failing fast means that nothing is even sent to firmware. */
 	commands = firmware_commands();
@@ -76,6 +81,64 @@ static void fatal_event(void)
 
 	model_raise_event("fatal");
 	assert_dead_until_rebind(&pair, &buffer);
+}
+
+/* Only a function reset makes the model answer again. */
+static void firmware_ignores_the_reset(void)
+{
+	struct buffer buffer;
+	struct pair pair;
+
+	require_verbena("leaves a device that it cannot reset as it is");
+	model_isolate_case();
+	pair = srd_pair();
+	buffer = buffer_alloc(pair.nic.pd, 1 << 16, REMOTE_READABLE);
+
+	lab_set("ignore-reads=1");
+	model_raise_event("fatal");
+	assert_dead_until_rebind(&pair, &buffer);
+}
+
+static void exit_while_firmware_refuses(const char *command, int refusals)
+{
+	uint64_t errors;
+	pid_t child;
+
+	counters_refresh();
+	errors = device_counter("cmds_err");
+	child = test_fork();
+	if (!child) {
+		struct pair pair = srd_pair();
+
+		buffer_alloc(pair.nic.pd, 1 << 16, REMOTE_READABLE);
+		for (int i = 1; i <= refusals; i++)
+			lab_set("fail-command=%s@%d", command, i);
+		_exit(0);
+	}
+	test_join(child);
+	while (device_counter("cmds_err") < errors + refusals)
+		test_wait_for("the child's objects to be destroyed");
+}
+
+static void refused_destroy_at_exit(long refusals)
+{
+	static const char *const commands[] = { "dereg_mr", "destroy_qp",
+						"destroy_cq" };
+	struct buffer buffer;
+	struct pair pair;
+
+	require_verbena("can leave objects behind, with a kernel warning");
+	model_isolate_case();
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		test_step("%s", commands[i]);
+		pair = srd_pair();
+		buffer = buffer_alloc(pair.nic.pd, 4096, REMOTE_READABLE);
+		exit_while_firmware_refuses(commands[i], refusals);
+		if (refusals > 1)
+			assert_dead_until_rebind(&pair, &buffer);
+		else
+			assert_delivers(&pair, 100);
+	}
 }
 
 static void command_times_out(void)
@@ -151,7 +214,10 @@ const struct test tests[] = {
 	TEST(harmless_events_disturb_nothing),
 	TEST(fatal_event),
 	TEST(fatal_event_wakes_a_waiting_command),
+	TEST(firmware_ignores_the_reset),
 	TEST(command_times_out),
+	TEST_WITH(refused_destroy_at_exit, "once", 1),
+	TEST_WITH(refused_destroy_at_exit, "twice", 2),
 	TEST_WITH(unbind_outlasts_firmware, "that_refuses", false),
 	TEST_WITH(unbind_outlasts_firmware, "that_is_silent", true),
 	{},

@@ -21,6 +21,8 @@ BEYOND_THE_INTREE_DRIVER = {
     *cases("verbs/hotplug", "unbind_under_an_application",
            "unbind_during_commands"),
     *cases("efa/events", "fatal_event", "fatal_event_wakes_a_waiting_command",
+           "firmware_ignores_the_reset", "refused_destroy_at_exit.once",
+           "refused_destroy_at_exit.twice",
            "command_times_out", "unbind_outlasts_firmware.that_refuses",
            "unbind_outlasts_firmware.that_is_silent"),
     *cases("efa/firmware", "cq_works_until_its_destroy_succeeds"),

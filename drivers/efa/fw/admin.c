@@ -245,22 +245,25 @@ int efa_admin_run(struct efa_fw *fw, const struct efa_command *command)
  * efa_admin_destroy() - Run a command that destroys an object
  * @fw: the device
  * @command: what to send
+ * @final: the caller must free the object's memory, and cannot try again
  *
  * Context: may sleep.
- * Return: 0 if the object is gone, if need be with the whole device; otherwise
- * it lives on, and the memory that it uses must too.
+ * Return: 0 if the object is gone, if need be with the whole device; always so
+ * with @final. Otherwise it lives on, and the memory that it uses must too.
  */
-int efa_admin_destroy(struct efa_fw *fw, const struct efa_command *command)
+int efa_admin_destroy(struct efa_fw *fw, const struct efa_command *command,
+		      bool final)
 {
 	int err = efa_admin_run(fw, command);
 
 	if (!err || err == -ETIME || err == -ENODEV)
 		return 0;
-	if (!READ_ONCE(fw->removing))
+	if (!final)
 		return err;
 
-	/* Nobody is left to try again, and a reset is due anyway. */
-	efa_fw_fail(fw);
+	/* Halting costs every user the device, so ask once more first. */
+	if (efa_admin_run(fw, command))
+		efa_fw_fail(fw);
 	return 0;
 }
 
@@ -278,10 +281,11 @@ int efa_admin_alloc_number(struct efa_fw *fw, enum efa_opcode opcode,
 }
 
 /* Returns as efa_admin_destroy() does. */
-int efa_admin_free_number(struct efa_fw *fw, enum efa_opcode opcode, u16 number)
+int efa_admin_free_number(struct efa_fw *fw, enum efa_opcode opcode, u16 number,
+			  bool final)
 {
 	struct efa_cmd_number cmd = { .number = cpu_to_le16(number) };
 	struct efa_command command = { .opcode = opcode, EFA_CMD(cmd) };
 
-	return efa_admin_destroy(fw, &command);
+	return efa_admin_destroy(fw, &command, final);
 }

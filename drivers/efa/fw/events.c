@@ -156,7 +156,7 @@ static int start_eq(struct efa_fw *fw, unsigned int index, u16 depth)
 
 	err = request_irq(eq_irq(eq), eq_interrupt, 0, name, eq);
 	if (err) {
-		efa_admin_free_number(fw, EFA_OP_DESTROY_EQ, eq->eqn);
+		efa_admin_free_number(fw, EFA_OP_DESTROY_EQ, eq->eqn, false);
 		return err;
 	}
 
@@ -200,7 +200,7 @@ void efa_events_stop(struct efa_fw *fw)
 	for (eq = fw->eqs; eq < fw->eqs + fw->eq_count; eq++) {
 		irq_update_affinity_hint(eq_irq(eq), NULL);
 		free_irq(eq_irq(eq), eq);
-		efa_admin_free_number(fw, EFA_OP_DESTROY_EQ, eq->eqn);
+		efa_admin_free_number(fw, EFA_OP_DESTROY_EQ, eq->eqn, false);
 	}
 }
 

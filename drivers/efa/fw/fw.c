@@ -200,7 +200,7 @@ static int configure(struct efa_fw *fw)
 
 	/* Its failure does not matter, unless it was one of the device. */
 	efa_attrs_describe_host(fw);
-	return READ_ONCE(fw->halted) ? -ENODEV : 0;
+	return efa_fw_halted(fw) ? -ENODEV : 0;
 }
 
 int efa_fw_start(struct efa_fw *fw, struct pci_dev *pdev,
@@ -250,7 +250,6 @@ disable_device:
 static bool halt_device(struct efa_fw *fw, enum efa_reset_reason reason)
 {
 	bool first;
-	int err;
 
 	mutex_lock(&fw->halt_lock);
 	first = !fw->halted;
@@ -258,10 +257,7 @@ static bool halt_device(struct efa_fw *fw, enum efa_reset_reason reason)
 		efa_admin_close(fw);
 		disable_irq(management_irq(fw));
 
-		err = efa_regs_reset(fw, reason);
-		if (err)
-			pci_err(fw->pdev, "cannot reset the device: %pe\n",
-				ERR_PTR(err));
+		fw->reset_failed = efa_regs_reset(fw, reason);
 
 		/* This stops DMA even where the reset has not. */
 		pci_clear_master(fw->pdev);
@@ -282,6 +278,20 @@ void efa_fw_fail(struct efa_fw *fw)
 	fw->ops->failed(fw);
 }
 
+/*
+ * A device that firmware did not reset still has its objects, and the next
+ * probe would give them DMA to memory that has since been freed.
+ */
+static void reset_function(struct pci_dev *pdev)
+{
+	pci_warn(
+		pdev,
+		"firmware did not reset the device; resetting the PCI function\n");
+	if (pci_reset_function_locked(pdev))
+		pci_err(pdev,
+			"that failed too; do not bind a driver again before a reboot\n");
+}
+
 /* Undoes efa_fw_start(). Commands may still be tried; they get -ENODEV. */
 void efa_fw_stop(struct efa_fw *fw, enum efa_reset_reason reason)
 {
@@ -290,5 +300,7 @@ void efa_fw_stop(struct efa_fw *fw, enum efa_reset_reason reason)
 	cancel_work_sync(&fw->fatal_work);
 	free_irq(management_irq(fw), fw);
 	pci_free_irq_vectors(fw->pdev);
+	if (fw->reset_failed && pci_device_is_present(fw->pdev))
+		reset_function(fw->pdev);
 	pci_disable_device(fw->pdev);
 }

@@ -97,10 +97,10 @@ struct efa_fw {
 	struct efa_eq *eqs;
 	unsigned int eq_count;
 
-	/* Held while the device is halted; guards halted. May sleep. */
+	/* Held while the device is being halted; guards the rest. May sleep. */
 	struct mutex halt_lock;
 	bool halted;
-	bool removing; /* set once, before the users are removed */
+	bool reset_failed;
 };
 
 /* fw.c */
@@ -108,6 +108,11 @@ int efa_fw_start(struct efa_fw *fw, struct pci_dev *pdev,
 		 const struct efa_fw_ops *ops);
 void efa_fw_stop(struct efa_fw *fw, enum efa_reset_reason reason);
 void efa_fw_fail(struct efa_fw *fw);
+
+static inline bool efa_fw_halted(const struct efa_fw *fw)
+{
+	return READ_ONCE(fw->halted);
+}
 
 /* regs.c */
 int efa_regs_init(struct efa_fw *fw);
@@ -140,11 +145,12 @@ struct efa_command {
 #define EFA_REPLY(payload) .reply = &(payload), .reply_size = sizeof(payload)
 
 int efa_admin_run(struct efa_fw *fw, const struct efa_command *command);
-int efa_admin_destroy(struct efa_fw *fw, const struct efa_command *command);
+int efa_admin_destroy(struct efa_fw *fw, const struct efa_command *command,
+		      bool final);
 int efa_admin_alloc_number(struct efa_fw *fw, enum efa_opcode opcode,
 			   u16 *number);
-int efa_admin_free_number(struct efa_fw *fw, enum efa_opcode opcode,
-			  u16 number);
+int efa_admin_free_number(struct efa_fw *fw, enum efa_opcode opcode, u16 number,
+			  bool final);
 
 /* attrs.c */
 int efa_attrs_read(struct efa_fw *fw);

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Hands a region's page list to firmware, which copies it. The list travels
- * in the first of these ways that works:
+ * Hands a region's page list to firmware, which copies it. The list travels:
  *
- *   inline    within the command
- *   direct    in one contiguous buffer
+ *   inline    within the command, if it fits
+ *   direct    in one contiguous buffer, if there is one to be had
  *   indirect  in 4 KiB blocks, which a chain of chunks lists
  */
 #include <linux/bitfield.h>

@@ -90,6 +90,7 @@ struct efa_state {
 	u64 read_reply_address;
 	u32 status;
 	bool interrupts_masked;
+	bool ignores_reads;
 	u64 masked_vectors;
 	u64 registered_pages;
 	/* An injected fault may have kept the driver from cleaning up. */

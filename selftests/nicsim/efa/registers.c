@@ -150,6 +150,8 @@ static void request_read(struct efa *efa, u32 value)
 		.value = htole32(efa_register_read(&efa->nic.pci, offset)),
 	};
 
+	if (efa->state.ignores_reads)
+		return;
 	if (!efa->state.read_reply_address)
 		host_violation(
 			efa->host,

@@ -142,6 +142,17 @@ static int release_commands(struct nic *nic, const char *value,
 	return 0;
 }
 
+static int ignore_reads(struct nic *nic, const char *value,
+			struct message *error)
+{
+	static const char *const names[] = { "1" };
+
+	if (setting_choice(value, names, ARRAY_SIZE(names), error) < 0)
+		return -1;
+	efa_of_nic(nic)->state.ignores_reads = true;
+	return 0;
+}
+
 static int post_async_event(struct nic *nic, const char *value,
 			    struct message *error)
 {
@@ -168,6 +179,7 @@ const struct setting efa_settings[] = {
 	{ "drop-command", SETTING_ANY_TIME, drop_command },
 	{ "fail-command", SETTING_ANY_TIME, fail_command },
 	{ "fw-latency-us", SETTING_ANY_TIME, set_latency },
+	{ "ignore-reads", SETTING_ON_THE_FLY, ignore_reads },
 	{ "link-gbps", SETTING_ANY_TIME, set_link_gbps },
 	{ "no-cap", SETTING_ANY_TIME, set_no_cap },
 	{ "page-budget", SETTING_ANY_TIME, set_page_budget },

@@ -9,6 +9,7 @@
 #include "pci/function.h"
 
 #define MSIX_CAPABILITY PCI_STD_HEADER_SIZEOF
+#define AF_CAPABILITY	0xf0
 
 static void define_config(struct pci_function *pci, unsigned int offset,
 			  unsigned int size, u64 value, u64 writable)
@@ -30,7 +31,7 @@ static void define_header(struct pci_function *pci)
 	define_config(pci, PCI_CLASS_PROG, 3, pci->layout->class_code, 0);
 	define_config(pci, PCI_SUBSYSTEM_VENDOR_ID, 2, pci->vendor_id, 0);
 	define_config(pci, PCI_SUBSYSTEM_ID, 2, pci->device_id, 0);
-	define_config(pci, PCI_CAPABILITY_LIST, 1, MSIX_CAPABILITY, 0);
+	define_config(pci, PCI_CAPABILITY_LIST, 1, AF_CAPABILITY, 0);
 }
 
 static void define_bars(struct pci_function *pci)
@@ -60,6 +61,20 @@ static void define_msix(struct pci_function *pci)
 		      layout->msix_table_offset | layout->msix_bar, 0);
 	define_config(pci, MSIX_CAPABILITY + PCI_MSIX_PBA, 4,
 		      layout->msix_pending_offset | layout->msix_bar, 0);
+}
+
+/* "Advanced features" is how a conventional function offers a reset. */
+static void define_function_reset(struct pci_function *pci)
+{
+	define_config(pci, AF_CAPABILITY + PCI_CAP_LIST_ID, 1, PCI_CAP_ID_AF,
+		      0);
+	define_config(pci, AF_CAPABILITY + PCI_CAP_LIST_NEXT, 1,
+		      MSIX_CAPABILITY, 0);
+	define_config(pci, AF_CAPABILITY + PCI_AF_LENGTH, 1, PCI_CAP_AF_SIZEOF,
+		      0);
+	define_config(pci, AF_CAPABILITY + PCI_AF_CAP, 1,
+		      PCI_AF_CAP_TP | PCI_AF_CAP_FLR, 0);
+	define_config(pci, AF_CAPABILITY + PCI_AF_CTRL, 1, 0, PCI_AF_CTRL_FLR);
 }
 
 /* The file is sparse, and sealed so that QEMU cannot shrink it under us. */
@@ -99,6 +114,7 @@ void pci_reset(struct pci_function *pci)
 	define_header(pci);
 	define_bars(pci);
 	define_msix(pci);
+	define_function_reset(pci);
 	pci->pending_vectors = 0;
 	pci->layout->reset(pci);
 }
@@ -148,6 +164,8 @@ bool pci_config_write(struct pci_function *pci, u64 offset, const void *data,
 		pci->config[offset + i] &= ~writable;
 		pci->config[offset + i] |= bytes[i] & writable;
 	}
+	if (pci->config[AF_CAPABILITY + PCI_AF_CTRL] & PCI_AF_CTRL_FLR)
+		pci_reset(pci);
 	return true;
 }
 
