@@ -28,7 +28,7 @@ class Conductor:
                        streams.lines(functools.partial(self.hear, guest)))
 
     def hear(self, guest: Guest, line: bytes) -> None:
-        if not line and guest.options.powers_off and self.heard["started"]:
+        if not line and guest.options.powers_off and guest.powered_off():
             self.heard["status"].setdefault(guest.host, "0")
             self.heard["finished"][guest.host] = ""
             return

@@ -163,11 +163,17 @@ class Guest:
         for end in ends:
             end.close()
 
+    def console_text(self) -> str:
+        if not self.console.exists():
+            return ""
+        return self.console.read_text(errors="replace")
+
+    def powered_off(self) -> bool:
+        return "reboot: Power down" in self.console_text()
+
     def kernel_report(self) -> str | None:
         """Returns the first line of the first warning or oops."""
-        if not self.console.exists():
-            return None
-        log = self.console.read_text(errors="replace")
+        log = self.console_text()
         found = KERNEL_REPORT.search(OVERLAPPING_MRS.sub(r"\1", log))
         return found[1].strip() if found else None
 

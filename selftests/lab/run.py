@@ -156,6 +156,12 @@ def run(options: Options, command: Sequence[str] | None,
         if result.problems:
             result.evidence = [*(f"console log: {each.console}"
                                  for each in guests), f"trace: {model.trace}"]
+    except KeyboardInterrupt:
+        # What made the user give up may well be in there.
+        if any(folder.glob("console*")):
+            result.problems.append("interrupted")
+            say(f"the console logs are in {folder}")
+        raise
     finally:
         cache.remove(folder / "guest" if result.problems else folder)
     return result
