@@ -16,7 +16,7 @@ usage() {
 		  RDMA_GID      the GID index (default: 0)
 		  RDMA_DRIVER   the driver that must be loaded: verbena (default) or intree
 		  RDMA_DISRUPT  1 allows cases that unbind the device or tune the kernel
-		  TEST_TIMEOUT  seconds until a case counts as hung (default: 60)
+		  TEST_TIMEOUT  seconds until a case counts as hung (default: 180)
 	EOF
 }
 

@@ -81,6 +81,19 @@ static void qp_other_types(void)
 	assert_firmware_not_asked();
 }
 
+static void qp_unsolicited_on_ud(void)
+{
+	struct raw_qp ud;
+
+	require_verbena("passes this flag on for UD too");
+	set_up();
+	ud = raw_srd_defaults(&raw);
+	ud.core.qp_type = IB_UVERBS_QPT_UD;
+	ud.request.flags = EFA_CREATE_QP_WITH_UNSOLICITED_WRITE_RECV;
+	assert_errno(raw_create_qp(&raw, &ud, NULL), EOPNOTSUPP);
+	assert_firmware_not_asked();
+}
+
 static void qp_beyond_the_limits(void)
 {
 	uint32_t max_inline;
@@ -243,6 +256,7 @@ const struct test tests[] = {
 	TEST(qp_unknown_flags),
 	TEST(qp_reserved_bytes),
 	TEST(qp_other_types),
+	TEST(qp_unsolicited_on_ud),
 	TEST(qp_beyond_the_limits),
 	TEST(qp_absurd_receive_ring),
 	TEST(qp_attributes_of_other_transports),

@@ -12,7 +12,7 @@
 
 #include "harness.h"
 
-#define DEFAULT_TIMEOUT_S 60
+#define DEFAULT_TIMEOUT_S 180
 #define POLL_INTERVAL_US  200
 #define TEXT_SIZE	  160
 

@@ -27,7 +27,8 @@ BEYOND_THE_INTREE_DRIVER = {
            "unbind_outlasts_firmware.that_is_silent"),
     *cases("efa/firmware", "cq_works_until_its_destroy_succeeds"),
     *cases("efa/probe", "channel_without_event_queues"),
-    *cases("efa/refusals", "qp_absurd_receive_ring", "cq_unknown_flags"),
+    *cases("efa/refusals", "qp_absurd_receive_ring", "qp_unsolicited_on_ud",
+           "cq_unknown_flags"),
 }
 
 BEYOND_THE_OLD_LIBRARY = {
