@@ -93,7 +93,7 @@ void test_defer(void (*undo)(const char *argument), const char *argument)
 	record->undo_count++;
 }
 
-pid_t test_fork(void)
+static pid_t fork_dependent(void)
 {
 	pid_t pid;
 
@@ -106,6 +106,28 @@ pid_t test_fork(void)
 		assert_ok(sigprocmask(SIG_UNBLOCK, &watched_signals, NULL));
 	}
 	return pid;
+}
+
+/* Copying these in a fork inverts a lock order in Linux 6.12's ib_uverbs. */
+static void keep_device_mappings_private(void)
+{
+	FILE *maps = assert_created(fopen("/proc/self/maps", "re"));
+	char line[512];
+	void *start, *end;
+
+	while (fgets(line, sizeof(line), maps)) {
+		if (!strstr(line, " /dev/infiniband/"))
+			continue;
+		assert_eq(sscanf(line, "%p-%p", &start, &end), 2);
+		assert_ok(madvise(start, end - start, MADV_DONTFORK));
+	}
+	fclose(maps);
+}
+
+pid_t test_fork(void)
+{
+	keep_device_mappings_private();
+	return fork_dependent();
 }
 
 void test_join(pid_t pid)
@@ -164,7 +186,7 @@ static enum verdict supervise(pid_t pid)
 
 static enum verdict run_body(const struct test *test)
 {
-	pid_t pid = test_fork();
+	pid_t pid = fork_dependent();
 
 	if (pid)
 		return supervise(pid);
@@ -179,7 +201,7 @@ static enum verdict run_body(const struct test *test)
 static enum verdict run_last_undo(void)
 {
 	unsigned int slot = --record->undo_count;
-	pid_t pid = test_fork();
+	pid_t pid = fork_dependent();
 
 	if (pid)
 		return supervise(pid);

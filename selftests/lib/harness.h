@@ -56,10 +56,7 @@ void test_wait_for(const char *condition);
  */
 void test_defer(void (*undo)(const char *argument), const char *argument);
 
-/*
- * Fork a process that cannot outlive the case. Do it before creating a CQ or a
- * QP: copying their doorbells inverts a lock order in Linux 6.12's ib_uverbs.
- */
+/* Fork a process that cannot outlive the case, nor use its CQs and QPs. */
 pid_t test_fork(void);
 
 /* Wait for a process from test_fork() and assert that it exited with 0. */
