@@ -17,6 +17,10 @@ NEED_FAULT_INJECTION = cases(
 # On the debug kernel, efa/low_memory reaches the indirect page list instead.
 TOO_LARGE_FOR_THE_IOMMU = cases("efa/mr", "chained_page_list")
 
+# Debian builds 6.1 without /dev/udmabuf.
+NOT_ON_6_1 = NEED_FAULT_INJECTION | cases(
+    "efa/mr", "dmabuf.few_pages", "dmabuf.many_pages", "dmabuf_refusals")
+
 BEYOND_THE_INTREE_DRIVER = {
     *cases("verbs/hotplug", "unbind_under_an_application",
            "unbind_during_commands"),
@@ -58,8 +62,8 @@ class Kselftests(KselftestRun):
         self.check(SUBJECTS, NEED_FAULT_INJECTION, "6.12")
 
     def test_6_1_with_old_rdma_core(self):
-        self.check(SUBJECTS, NEED_FAULT_INJECTION | BEYOND_THE_OLD_LIBRARY,
-                   "6.1", old_library=True)
+        self.check(SUBJECTS, NOT_ON_6_1 | BEYOND_THE_OLD_LIBRARY, "6.1",
+                   old_library=True)
 
     @full
     def test_intree(self):
@@ -68,7 +72,7 @@ class Kselftests(KselftestRun):
 
     @full
     def test_6_1(self):
-        self.check(SUBJECTS, NEED_FAULT_INJECTION, "6.1")
+        self.check(SUBJECTS, NOT_ON_6_1, "6.1")
 
     @full
     def test_newest(self):
