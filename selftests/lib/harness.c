@@ -116,10 +116,9 @@ static void keep_device_mappings_private(void)
 	void *start, *end;
 
 	while (fgets(line, sizeof(line), maps)) {
-		if (!strstr(line, " /dev/infiniband/"))
-			continue;
-		assert_eq(sscanf(line, "%p-%p", &start, &end), 2);
-		assert_ok(madvise(start, end - start, MADV_DONTFORK));
+		if (sscanf(line, "%p-%p", &start, &end) == 2 &&
+		    strstr(line, " /dev/infiniband/"))
+			assert_ok(madvise(start, end - start, MADV_DONTFORK));
 	}
 	fclose(maps);
 }
