@@ -2,24 +2,13 @@
 
 verbena-dirs := drivers/core drivers/efa
 verbena-version := $(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/dkms.conf)
-compat-flags := -include $(src)/drivers/compat/compat.h
+export VERBENA_COMPAT := -include $(src)/drivers/compat/compat.h
 
-obj-m := $(addsuffix /,$(verbena-dirs))
-
-subdir-ccflags-y := -I$(src)/drivers -I$(src)/include/uapi $(compat-flags)
+subdir-ccflags-y := -I$(src)/drivers -I$(src)/include/uapi $(VERBENA_COMPAT)
 subdir-ccflags-y += -I$(obj)/drivers/compat -DVERBENA_VERSION='$(verbena-version)'
 
-# Probe the kernel before anything is compiled. The command names the kernel,
-# so building for another one probes again.
-probed := drivers/compat/probed.h
+subdir-y := drivers/compat
+obj-m := $(addsuffix /,$(verbena-dirs))
 
-quiet_cmd_probe = PROBE   $(KERNELRELEASE)
-      cmd_probe = $(CONFIG_SHELL) $< $(KERNELRELEASE) $@ \
-		  $(CC) $(subst $(compat-flags),,$(c_flags))
-
-$(obj)/$(probed): $(src)/drivers/compat/probe.sh $(src)/drivers/compat/probes.c \
-		  $(objtree)/include/generated/autoconf.h FORCE
-	$(call if_changed,probe)
-
-$(addprefix $(obj)/,$(verbena-dirs)): $(obj)/$(probed)
-targets += $(probed)
+# The kernel is probed before anything is compiled.
+$(addprefix $(obj)/,$(verbena-dirs)): $(obj)/drivers/compat
