@@ -9,7 +9,7 @@ from ..lab import cache, run
 from ..lab.options import Options
 
 # Only turns a hang into a failure.
-COMMAND_SECONDS = 1200
+COMMAND_SECONDS = 3600
 
 Marked = TypeVar("Marked")
 
