@@ -63,7 +63,7 @@ void *zalloc(size_t size);
 
 /* One line of explanation for whoever made a request. */
 struct message {
-	char text[512];
+	char text[2048];
 };
 
 /* Appends what fits. Returns -1, for a caller that is about to fail. */

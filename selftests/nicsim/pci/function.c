@@ -201,6 +201,8 @@ bool pci_bar_read(struct pci_function *pci, u32 bar, u64 offset, void *data,
 		return false;
 	if (layout->is_memory) {
 		memcpy(data, pci->memory[bar].bytes + offset, size);
+	} else if (layout->read_bytes) {
+		layout->read_bytes(pci, offset, data, size);
 	} else if (is_register_access(pci, bar, offset, size) && layout->read) {
 		value = htole32(layout->read(pci, offset));
 		memcpy(data, &value, size);
@@ -220,6 +222,8 @@ bool pci_bar_write(struct pci_function *pci, u32 bar, u64 offset,
 		return false;
 	if (layout->is_memory) {
 		memcpy(pci->memory[bar].bytes + offset, data, size);
+	} else if (layout->write_bytes) {
+		layout->write_bytes(pci, offset, data, size);
 	} else if (is_register_access(pci, bar, offset, size)) {
 		memcpy(&value, data, size);
 		layout->write(pci, offset, le32toh(value));

@@ -22,6 +22,11 @@ struct pci_bar_layout {
 	bool is_memory;
 	u32 (*read)(struct pci_function *pci, u64 offset);
 	void (*write)(struct pci_function *pci, u64 offset, u32 value);
+	/* For registers of any width, in place of the two above. */
+	void (*read_bytes)(struct pci_function *pci, u64 offset, u8 *data,
+			   u32 size);
+	void (*write_bytes)(struct pci_function *pci, u64 offset,
+			    const u8 *data, u32 size);
 	/* Applications map it, so a malformed access is not the driver's fault. */
 	bool is_unprivileged;
 };

@@ -68,7 +68,12 @@ struct toy *toy_create(enum qp_service service)
 	static const struct pci_layout layout = { .vectors = 1,
 						  .reset = reset };
 	static const struct port_ops ops = {
-		find_qp, find_mr, next_send, next_recv, complete, accepts_rdma,
+		.find_qp = find_qp,
+		.find_mr = find_mr,
+		.next_send = next_send,
+		.next_recv = next_recv,
+		.complete = complete,
+		.accepts_rdma = accepts_rdma,
 	};
 	struct toy *toy = zalloc(sizeof(*toy));
 
@@ -105,8 +110,14 @@ struct sge toy_region(struct toy *toy, u32 length, unsigned int access)
 	check(toy->mr_count < ARRAY_SIZE(toy->mrs));
 	for (u64 i = 0; i < count; i++)
 		pages[i] = memory + (count - 1 - i) * PAGE;
-	toy->mrs[toy->mr_count] =
-		(struct mr){ TOY_PD, access, IOVA, length, 12, pages };
+	toy->mrs[toy->mr_count] = (struct mr){
+		.pd = TOY_PD,
+		.access = access,
+		.iova = IOVA,
+		.length = length,
+		.page_shift = 12,
+		.pages = pages,
+	};
 	return (struct sge){ IOVA, length, FIRST_KEY + toy->mr_count++ };
 }
 

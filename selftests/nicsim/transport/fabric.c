@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "transport/fabric.h"
+#include "transport/route.h"
 
 void fabric_init(struct fabric *fabric)
 {
@@ -29,6 +29,32 @@ struct port *fabric_find(struct fabric *fabric, const struct gid *gid)
 			return port;
 	}
 	return NULL;
+}
+
+struct port *fabric_route(struct fabric *fabric, const struct route *route)
+{
+	for (struct list *node = fabric->ports.next; node != &fabric->ports;
+	     node = node->next) {
+		struct port *port = container_of(node, struct port, node);
+
+		if (port->ops->is_addressed &&
+		    port->ops->is_addressed(port, route))
+			return port;
+	}
+	return NULL;
+}
+
+void fabric_send_frame(struct port *from, const u8 *frame, u32 size)
+{
+	struct list *ports = &from->fabric->ports;
+
+	for (struct list *node = ports->next; from->up && node != ports;
+	     node = node->next) {
+		struct port *port = container_of(node, struct port, node);
+
+		if (port != from && port->up && port->ops->receive_frame)
+			port->ops->receive_frame(port, frame, size);
+	}
 }
 
 bool gid_equal(const struct gid *a, const struct gid *b)

@@ -13,6 +13,7 @@ struct mr;
 struct port;
 struct qp;
 struct recv_wr;
+struct route;
 struct send_wr;
 
 struct gid {
@@ -22,6 +23,13 @@ struct gid {
 enum key_kind {
 	KEY_LOCAL,
 	KEY_REMOTE,
+};
+
+enum qp_event {
+	QP_EVENT_ESTABLISHED, /* the first request arrived, in QP_RTR */
+	QP_EVENT_ACCESS_ERROR,
+	QP_EVENT_INVALID_REQUEST,
+	QP_EVENT_ENTERED_ERROR, /* for any cause, before the flush */
 };
 
 /* Everything that differs between NICs. None of these may call the engine. */
@@ -36,6 +44,20 @@ struct port_ops {
 	bool (*complete)(struct qp *qp, const struct completion *completion);
 	/* Whether @qp serves RDMA reads and writes that come from @source. */
 	bool (*accepts_rdma)(struct qp *qp, const struct gid *source);
+
+	/* The rest is optional, until a NIC uses what calls for it. */
+
+	/* For a port with other addresses than its one GID. */
+	bool (*is_addressed)(struct port *port, const struct route *route);
+	void (*notify)(struct qp *qp, enum qp_event event);
+	/* Executes the WR_LOCAL request that next_send() has just returned. */
+	bool (*run_local)(struct qp *qp);
+	/* Revokes @key for the peer of @qp, if it may do so. */
+	bool (*invalidate)(struct qp *qp, u32 key);
+	/* Points an XRC target's receives and PD at an SRQ of its domain. */
+	bool (*select_srq)(struct qp *qp, u32 number);
+	/* Every Ethernet frame of other ports comes here; the NIC filters. */
+	void (*receive_frame)(struct port *port, const u8 *frame, u32 size);
 };
 
 struct traffic {
@@ -85,6 +107,8 @@ void fabric_init(struct fabric *fabric);
 void fabric_attach(struct fabric *fabric, struct port *port);
 void fabric_detach(struct port *port);
 struct port *fabric_find(struct fabric *fabric, const struct gid *gid);
+struct port *fabric_route(struct fabric *fabric, const struct route *route);
+void fabric_send_frame(struct port *from, const u8 *frame, u32 size);
 
 bool gid_equal(const struct gid *a, const struct gid *b);
 

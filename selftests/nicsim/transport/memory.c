@@ -16,11 +16,51 @@ static bool mr_allows(const struct mr *mr, u32 pd, const struct sge *sge,
 	       range_fits(sge->address - mr->iova, sge->length, mr->length);
 }
 
+/* Finds byte @offset of a window, and cuts @size down to one of its parts. */
+static const struct mr *window_find(struct port *port, const struct mr *window,
+				    u64 offset, u64 *address, u64 *size)
+{
+	for (u32 i = 0; i < window->part_count; i++) {
+		const struct sge *part = &window->parts[i];
+
+		if (offset < part->length) {
+			*address = part->address + offset;
+			*size = min_u64(*size, part->length - offset);
+			return port->ops->find_mr(port, part->key, KEY_LOCAL);
+		}
+		offset -= part->length;
+	}
+	return NULL;
+}
+
+/* A window grants remote access of its own, but only to writable memory. */
+static bool window_is_backed(struct port *port, const struct mr *window,
+			     const struct sge *sge, enum mr_access access)
+{
+	enum mr_access needed = access & ~ACCESS_REMOTE_READ ?
+					ACCESS_LOCAL_WRITE :
+					ACCESS_LOCAL_READ;
+
+	for (u64 done = 0, size; done < sge->length; done += size) {
+		u64 offset = sge->address - window->iova + done;
+		const struct mr *mr;
+		struct sge part;
+
+		size = sge->length - done;
+		mr = window_find(port, window, offset, &part.address, &size);
+		part.length = size;
+		if (!mr || mr->kind == MR_WINDOW ||
+		    !mr_allows(mr, window->pd, &part, needed))
+			return false;
+	}
+	return true;
+}
+
 bool buffer_resolve(struct buffer *buffer, struct port *port, u32 pd,
 		    const struct sge *sges, unsigned int count,
 		    enum mr_access access)
 {
-	bool remote = access & (ACCESS_REMOTE_READ | ACCESS_REMOTE_WRITE);
+	bool remote = access & ~ACCESS_LOCAL_WRITE;
 
 	*buffer = (struct buffer){ .port = port };
 	for (unsigned int i = 0; i < count; i++) {
@@ -32,6 +72,9 @@ bool buffer_resolve(struct buffer *buffer, struct port *port, u32 pd,
 		mr = port->ops->find_mr(port, sges[i].key,
 					remote ? KEY_REMOTE : KEY_LOCAL);
 		if (!mr || !mr_allows(mr, pd, &sges[i], access))
+			return false;
+		if (mr->kind == MR_WINDOW &&
+		    !window_is_backed(port, mr, &sges[i], access))
 			return false;
 		buffer->spans[i].mr = mr;
 		buffer->spans[i].address = sges[i].address;
@@ -53,11 +96,18 @@ static u8 *buffer_find(const struct buffer *buffer, u64 offset,
 		offset -= buffer->spans[i].length;
 	mr = buffer->spans[i].mr;
 	address = buffer->spans[i].address + offset;
+	*size = min_u64(*size, buffer->spans[i].length - offset);
+
+	if (mr->kind == MR_WINDOW)
+		mr = window_find(buffer->port, mr, address - mr->iova, &address,
+				 size);
+	if (mr->kind == MR_PHYSICAL)
+		return pci_dma_find(buffer->port->pci, "a physical region",
+				    address, direction, size);
 
 	page_size = BIT_ULL(mr->page_shift);
 	page = (address >> mr->page_shift) - (mr->iova >> mr->page_shift);
 	in_page = address & (page_size - 1);
-	*size = min_u64(*size, buffer->spans[i].length - offset);
 	*size = min_u64(*size, page_size - in_page);
 	return pci_dma_find(buffer->port->pci, "a memory region",
 			    mr->pages[page] + in_page, direction, size);
@@ -98,10 +148,29 @@ enum copy_result buffer_copy(const struct buffer *target, u64 offset,
 			from = buffer_find(source, done, DMA_READ, &piece);
 		if (!from)
 			return COPY_SOURCE_FAULT;
-		to = buffer_find(target, offset + done, DMA_WRITE, &piece);
+		if (target->landing)
+			to = target->landing + offset + done;
+		else
+			to = buffer_find(target, offset + done, DMA_WRITE,
+					 &piece);
 		if (!to)
 			return COPY_TARGET_FAULT;
 		copy_ascending(to, from, piece);
 	}
 	return COPY_DONE;
+}
+
+bool buffer_read(const struct buffer *source, void *data)
+{
+	struct buffer target = { .landing = data };
+
+	return buffer_copy(&target, 0, source) == COPY_DONE;
+}
+
+bool buffer_write(const struct buffer *target, u64 offset, const void *data,
+		  u64 size)
+{
+	struct buffer source = { .inline_data = data, .length = size };
+
+	return buffer_copy(target, offset, &source) == COPY_DONE;
 }

@@ -5,13 +5,26 @@
 
 #include "transport/fabric.h"
 
-#define MAX_SGES 4
+#define MAX_SGES 64
 
 enum mr_access {
 	ACCESS_LOCAL_READ = 0, /* always granted */
 	ACCESS_LOCAL_WRITE = BIT(0),
 	ACCESS_REMOTE_WRITE = BIT(1),
 	ACCESS_REMOTE_READ = BIT(2),
+	ACCESS_REMOTE_ATOMIC = BIT(3),
+};
+
+struct sge {
+	u64 address;
+	u32 length;
+	u32 key;
+};
+
+enum mr_kind {
+	MR_PAGES,
+	MR_PHYSICAL, /* its addresses are DMA addresses */
+	MR_WINDOW, /* its bytes are those of parts of other regions */
 };
 
 struct mr {
@@ -21,12 +34,11 @@ struct mr {
 	u64 length;
 	unsigned int page_shift;
 	u64 *pages; /* DMA addresses of mr_page_count() pages */
-};
 
-struct sge {
-	u64 address;
-	u32 length;
-	u32 key;
+	enum mr_kind kind;
+	struct sge *parts; /* of a window; they may not name windows */
+	u32 part_count;
+	u32 only_qp; /* if not 0, other QPs' peers have no access */
 };
 
 /*
@@ -37,6 +49,7 @@ struct buffer {
 	struct port *port;
 	u64 length;
 	const u8 *inline_data; /* if set, there are no spans */
+	u8 *landing; /* the same, for a target */
 	struct {
 		const struct mr *mr;
 		u64 address;
@@ -61,5 +74,10 @@ bool buffer_resolve(struct buffer *buffer, struct port *port, u32 pd,
 /* Copies all of @source to @target, which has room for it from @offset on. */
 enum copy_result buffer_copy(const struct buffer *target, u64 offset,
 			     const struct buffer *source);
+
+/* Copies between a buffer and the model's own memory. False after a fault. */
+bool buffer_read(const struct buffer *source, void *data);
+bool buffer_write(const struct buffer *target, u64 offset, const void *data,
+		  u64 size);
 
 #endif /* NICSIM_TRANSPORT_MEMORY_H */

@@ -7,7 +7,7 @@ static void do_work(struct timer *timer)
 	struct qp *qp = container_of(timer, struct qp, work);
 
 	requester_run(qp);
-	if (qp->state == QP_ERR)
+	if (qp->state == QP_ERR && !qp->has_shared_receives)
 		responder_flush(qp);
 }
 
@@ -40,8 +40,11 @@ void qp_set_state(struct qp *qp, enum qp_state state)
 	if (qp->state == QP_SQE && state == QP_RTS)
 		requester_run(qp);
 
+	if (state == QP_ERR && qp->state != QP_ERR)
+		qp_notify(qp, QP_EVENT_ENTERED_ERROR);
 	qp->state = state;
 	if (state == QP_RESET) {
+		qp->established = false;
 		timer_stop(&qp->work);
 		requester_forget(qp);
 	} else if (state == QP_ERR) {
@@ -53,7 +56,7 @@ void qp_set_state(struct qp *qp, enum qp_state state)
 
 void qp_kick(struct qp *qp)
 {
-	timer_start(qp->port->pci->host->loop, &qp->work, 0);
+	timer_start(loop_of(qp), &qp->work, 0);
 }
 
 bool qp_is_draining(const struct qp *qp)
@@ -61,14 +64,25 @@ bool qp_is_draining(const struct qp *qp)
 	return qp->state == QP_SQD && qp->waiting_count;
 }
 
+void qp_notify(struct qp *qp, enum qp_event event)
+{
+	if (qp->port->ops->notify)
+		qp->port->ops->notify(qp, event);
+}
+
+void qp_fail(struct qp *qp)
+{
+	if (qp->state == QP_ERR)
+		return;
+	qp_notify(qp, QP_EVENT_ENTERED_ERROR);
+	qp->state = QP_ERR;
+	qp_kick(qp);
+}
+
 bool qp_complete(struct qp *qp, const struct completion *completion)
 {
 	if (qp->port->ops->complete(qp, completion))
 		return true;
-	/* The flush waits, because callers are in the middle of a queue. */
-	if (qp->state != QP_ERR) {
-		qp->state = QP_ERR;
-		qp_kick(qp);
-	}
+	qp_fail(qp);
 	return false;
 }

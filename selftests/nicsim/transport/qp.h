@@ -7,11 +7,12 @@
 #define NICSIM_TRANSPORT_QP_H
 
 #include "transport/memory.h"
+#include "transport/route.h"
 
-#define MAX_INLINE_DATA 80
-
-/* The room that a UD receive leaves for a global route header. */
-#define GRH_SIZE 40
+#define MAX_INLINE_DATA 1024
+/* The most that a completion can carry in place of the request's buffer. */
+#define MAX_COMPLETION_DATA 64
+#define ATOMIC_SIZE	    8
 
 #define RNR_RETRY_FOREVER 7
 #define TIMEOUT_RETRIES	  3
@@ -22,6 +23,14 @@ enum qp_service {
 	SERVICE_UNRELIABLE_DATAGRAM,
 	/* Acknowledged and retried. A remote error spares the QP. */
 	SERVICE_RELIABLE_DATAGRAM,
+
+	/* On connections, a request that has to wait holds up the rest. */
+	SERVICE_UNRELIABLE_CONNECTION,
+	SERVICE_RELIABLE_CONNECTION,
+	/* XRC: each request names an SRQ at the peer. */
+	SERVICE_EXTENDED_CONNECTION,
+	/* Each request names a target and its key. Targets survive errors. */
+	SERVICE_DYNAMIC_CONNECTION,
 };
 
 enum qp_state {
@@ -38,18 +47,26 @@ enum wr_opcode {
 	WR_SEND,
 	WR_READ,
 	WR_WRITE,
+	WR_COMPARE_SWAP,
+	WR_FETCH_ADD,
+	WR_NOTHING,
+	WR_LOCAL, /* the NIC's own work on a key, in its turn */
 };
 
 enum wc_status {
 	WC_SUCCESS,
 	WC_FLUSHED,
 
-	/* After one of these on its send queue, a QP is in QP_SQE. */
+	/*
+	 * After one of these on its send queue, a QP is in QP_SQE. A reliable
+	 * connection is in QP_ERR instead, and after any other error too.
+	 */
 	WC_LOCAL_MALFORMED,
 	WC_LOCAL_UNSUPPORTED,
 	WC_LOCAL_BAD_ADDRESS_HANDLE,
 	WC_LOCAL_PROTECTION,
 	WC_LOCAL_LENGTH,
+	WC_LOCAL_BAD_KEY_CHANGE,
 	WC_LOCAL_DMA_FAULT,
 
 	WC_REMOTE_ACCESS,
@@ -61,12 +78,17 @@ enum wc_status {
 	WC_REMOTE_MISMATCH,
 	WC_REMOTE_DOWN,
 	WC_REMOTE_UNREACHABLE,
+	WC_REMOTE_INVALID,
+	WC_REMOTE_OUT_OF_SEQUENCE,
 };
 
 struct destination {
 	struct gid gid;
 	u32 qp_number;
 	u32 qkey;
+	struct route route; /* instead of @gid, for ports with is_addressed() */
+	u32 srq_number;
+	u64 target_key;
 };
 
 struct send_wr {
@@ -76,9 +98,13 @@ struct send_wr {
 	bool signalled;
 	bool has_immediate;
 	u32 immediate;
+	bool invalidates; /* the key in @immediate, at the peer */
+	bool solicited;
 	struct destination destination;
 	u64 remote_address;
 	u32 remote_key;
+	u64 compare;
+	u64 swap_or_add;
 
 	/* The payload is in either of these. */
 	unsigned int sge_count;
@@ -92,6 +118,14 @@ struct recv_wr {
 	enum wc_status status; /* what was wrong with the WQE, if anything */
 	unsigned int sge_count;
 	struct sge sges[MAX_SGES];
+	bool is_shared; /* it comes from an SRQ, whose PD is @pd */
+	u32 pd;
+};
+
+/* Data that the NIC hands over with a completion. Its buffer is untouched. */
+struct completion_data {
+	u32 length;
+	u8 bytes[MAX_COMPLETION_DATA];
 };
 
 struct completion {
@@ -99,14 +133,64 @@ struct completion {
 	enum wc_status status;
 	enum wr_opcode opcode;
 	bool is_receive;
+	u32 length;
+	struct completion_data data;
 
 	/* The rest is for receives that met a message. */
 	const struct gid *source;
+	const struct route *route;
 	u32 source_qp;
-	u32 length;
 	bool has_immediate;
 	u32 immediate;
 	bool unsolicited;
+	bool invalidated; /* the key in @immediate */
+	bool solicited;
+};
+
+/* What the engine counts for a QP. Several QPs may share one set. */
+struct qp_counters {
+	/* As a responder. */
+	u32 writes;
+	u32 reads;
+	u32 atomics;
+	u32 dynamic_connects;
+	u32 out_of_buffer;
+	u32 out_of_sequence;
+	u32 access_errors;
+	u32 invalid_requests;
+	/* As a requester. */
+	u32 rnr_naks;
+	u32 sequence_naks;
+	u32 timeouts;
+};
+
+/* The attributes of a connection, set by the NIC. The engine moves the PSNs. */
+struct connection {
+	struct destination peer;
+	u64 target_key;
+	unsigned int access;
+	u32 mtu;
+	u32 send_psn;
+	u32 receive_psn;
+	u8 retry_count;
+	/* In the encodings of InfiniBand. */
+	u8 ack_timeout;
+	u8 min_rnr_timer;
+};
+
+/* What a responder tells a requester besides a status. */
+struct reply {
+	u8 rnr_timer;
+	struct completion_data data;
+};
+
+/* The one request of a connection that is under way. */
+struct stalled_wr {
+	struct send_wr wr;
+	u64 retry_at_us;
+	unsigned int rnr_retries;
+	unsigned int retries;
+	bool timed_out; /* for the last time, once @retry_at_us has come */
 };
 
 struct qp {
@@ -119,6 +203,14 @@ struct qp {
 	u8 rnr_retry;
 	/* Writes with immediate take no receive. Both ends must agree. */
 	bool unsolicited_writes;
+	struct connection connection;
+	/* A receive may overrun its region where the message does not reach. */
+	bool ignores_unused_room;
+	bool has_shared_receives; /* which an error does not flush */
+	/* Up to these sizes, data comes with the completion. */
+	u32 send_completion_room;
+	u32 receive_completion_room;
+	struct qp_counters *counters; /* may be NULL */
 
 	/* The engine's. */
 	struct port *port;
@@ -126,6 +218,10 @@ struct qp {
 	struct timer work;
 	struct list waiting; /* requests to be retried, oldest first */
 	u32 waiting_count;
+	struct stalled_wr *stalled;
+	struct reply reply; /* to the latest attempt */
+	bool established;
+	u32 key_violations;
 };
 
 void qp_init(struct qp *qp, struct port *port);

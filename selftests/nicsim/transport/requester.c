@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The send side. Requests start in the order they were posted. One that finds
- * its peer not ready, or silent, waits without holding up the others. Waiting
- * requests always go first, so messages to one QP never overtake each other.
+ * The send side. Requests start in the order they were posted. A datagram that
+ * finds its peer not ready, or silent, waits without holding up the others.
+ * Waiting ones always go first, so messages to one QP never overtake each other.
  */
 #include <stdlib.h>
 
 #include "transport/engine.h"
-
-/* What a QP may move before the loop serves everyone else. */
-#define BYTES_PER_TURN (8 * MIB)
 
 struct waiting_wr {
 	struct list node;
@@ -17,11 +14,6 @@ struct waiting_wr {
 	u64 retry_at_us;
 	unsigned int retries;
 };
-
-static struct loop *loop_of(const struct qp *qp)
-{
-	return qp->port->pci->host->loop;
-}
 
 static u64 wr_length(const struct send_wr *wr)
 {
@@ -37,29 +29,34 @@ static bool is_local_error(enum wc_status status)
 	return status >= WC_LOCAL_MALFORMED && status <= WC_LOCAL_DMA_FAULT;
 }
 
-static bool is_timeout(enum wc_status status)
+static bool fetches_data(enum wr_opcode opcode)
 {
-	return status == WC_REMOTE_DOWN || status == WC_REMOTE_UNREACHABLE;
+	return opcode == WR_READ || is_atomic(opcode);
 }
 
-static bool is_flushing(const struct qp *qp)
+static bool service_offers(const struct qp *qp, enum wr_opcode opcode)
 {
-	return qp->state == QP_SQE || qp->state == QP_ERR;
+	if (opcode == WR_SEND)
+		return true;
+	if (opcode == WR_WRITE)
+		return qp->service != SERVICE_UNRELIABLE_DATAGRAM;
+	return is_reliable(qp);
 }
 
 static enum wc_status check_request(struct qp *qp, const struct send_wr *wr,
 				    struct buffer *buffer)
 {
 	struct port *port = qp->port;
-	bool is_send = wr->opcode == WR_SEND;
+	bool is_datagram = wr->opcode == WR_SEND && !is_connected(qp);
+	bool fetches = fetches_data(wr->opcode);
 
-	if (wr->status)
-		return wr->status;
-	if (!is_send && qp->service == SERVICE_UNRELIABLE_DATAGRAM)
+	if (!service_offers(qp, wr->opcode))
 		return WC_LOCAL_UNSUPPORTED;
-	if (wr->opcode == WR_READ && (wr->inline_length || wr->has_immediate))
+	if (fetches && (wr->inline_length || wr->has_immediate))
 		return WC_LOCAL_UNSUPPORTED;
-	if (wr_length(wr) > (is_send ? port->mtu : port->max_rdma_size))
+	if (wr_length(wr) > (is_datagram ? port->mtu : port->max_rdma_size))
+		return WC_LOCAL_LENGTH;
+	if (is_atomic(wr->opcode) && wr_length(wr) != ATOMIC_SIZE)
 		return WC_LOCAL_LENGTH;
 
 	if (wr->inline_length) {
@@ -67,30 +64,50 @@ static enum wc_status check_request(struct qp *qp, const struct send_wr *wr,
 			.inline_data = wr->inline_data,
 			.length = wr->inline_length,
 		};
-	} else if (!buffer_resolve(buffer, port, qp->pd, wr->sges,
-				   wr->sge_count,
-				   wr->opcode == WR_READ ? ACCESS_LOCAL_WRITE :
-							   ACCESS_LOCAL_READ)) {
+	} else if (!buffer_resolve(
+			   buffer, port, qp->pd, wr->sges, wr->sge_count,
+			   fetches ? ACCESS_LOCAL_WRITE : ACCESS_LOCAL_READ)) {
 		return WC_LOCAL_PROTECTION;
+	}
+
+	if (fetches && wr->signalled &&
+	    buffer->length <= qp->send_completion_room) {
+		buffer->landing = qp->reply.data.bytes;
+		qp->reply.data.length = buffer->length;
 	}
 	return WC_SUCCESS;
 }
 
+static struct port *find_peer(struct port *port, const struct destination *to)
+{
+	if (port->ops->is_addressed)
+		return port->up ? fabric_route(port->fabric, &to->route) : NULL;
+	return fabric_find(port->fabric, &to->gid);
+}
+
 /* Keys are checked on every attempt, since a region can go away in between. */
-static enum wc_status attempt(struct qp *qp, const struct send_wr *wr)
+enum wc_status requester_attempt(struct qp *qp, const struct send_wr *wr)
 {
 	struct buffer buffer;
-	struct request request = { .sender = qp, .wr = wr, .buffer = &buffer };
+	struct request request = {
+		.sender = qp, .wr = wr, .buffer = &buffer, .reply = &qp->reply
+	};
 	enum wc_status status;
 	struct port *peer;
 
+	qp->reply.data.length = 0;
 	if (is_flushing(qp))
 		return WC_FLUSHED;
+	if (wr->status || wr->opcode == WR_NOTHING)
+		return wr->status;
+	if (wr->opcode == WR_LOCAL)
+		return qp->port->ops->run_local(qp) ? WC_SUCCESS :
+						      WC_LOCAL_BAD_KEY_CHANGE;
 	status = check_request(qp, wr, &buffer);
 	if (status)
 		return status;
 
-	peer = fabric_find(qp->port->fabric, &wr->destination.gid);
+	peer = find_peer(qp->port, &wr->destination);
 	if (!peer)
 		status = WC_REMOTE_UNREACHABLE;
 	else if (!peer->up)
@@ -98,9 +115,11 @@ static enum wc_status attempt(struct qp *qp, const struct send_wr *wr)
 	else
 		status = responder_serve(peer, &request);
 
-	if (qp->service == SERVICE_UNRELIABLE_DATAGRAM &&
-	    !is_local_error(status))
-		return WC_SUCCESS;
+	if (!is_reliable(qp) && !is_local_error(status))
+		status = WC_SUCCESS;
+	if (!status && is_connected(qp))
+		qp->connection.send_psn = connection_next_psn(
+			qp, qp->connection.send_psn, buffer.length);
 	return status;
 }
 
@@ -110,6 +129,8 @@ static void count_request(struct port *port, const struct send_wr *wr,
 	struct port_counters *counters = &port->counters;
 	u64 length = wr_length(wr);
 
+	if (wr->opcode == WR_NOTHING || wr->opcode == WR_LOCAL)
+		return;
 	if (status != WC_FLUSHED && !is_local_error(status))
 		count_packets(&counters->transmitted, port,
 			      wr->opcode == WR_READ ? 0 : length);
@@ -121,25 +142,28 @@ static void count_request(struct port *port, const struct send_wr *wr,
 	} else if (wr->opcode == WR_READ) {
 		count_packets(&counters->received, port, length);
 		count_message(&counters->reads, length);
-	} else {
+	} else if (!is_atomic(wr->opcode)) {
 		count_message(wr->opcode == WR_SEND ? &counters->sends :
 						      &counters->writes,
 			      length);
 	}
 }
 
-/* Returns the number of bytes that the request may have moved. */
-static u64 finish(struct qp *qp, const struct send_wr *wr,
-		  enum wc_status status)
+u64 requester_finish(struct qp *qp, const struct send_wr *wr,
+		     enum wc_status status)
 {
 	struct completion completion = {
 		.id = wr->id,
 		.status = status,
 		.opcode = wr->opcode,
+		.length = wr_length(wr),
+		.data = qp->reply.data,
 	};
 
 	count_request(qp->port, wr, status);
-	if (is_local_error(status) && qp->state != QP_ERR) {
+	if (status && is_connected(qp) && is_reliable(qp)) {
+		qp_fail(qp);
+	} else if (is_local_error(status) && qp->state != QP_ERR) {
 		qp->state = QP_SQE;
 		/* Requests that were passed over in this turn need flushing. */
 		qp_kick(qp);
@@ -215,12 +239,12 @@ static u64 retry_waiting(struct qp *qp)
 		node = node->next;
 		/* A full queue behind one busy peer costs a single attempt. */
 		if (!blocked || !shares_fate(blocked, &waiting->wr))
-			status = attempt(qp, &waiting->wr);
+			status = requester_attempt(qp, &waiting->wr);
 		blocked = NULL;
 		if (keeps_waiting(qp, waiting, status)) {
 			blocked = &waiting->wr;
 		} else {
-			moved += finish(qp, &waiting->wr, status);
+			moved += requester_finish(qp, &waiting->wr, status);
 			stop_waiting(qp, waiting);
 		}
 	}
@@ -233,7 +257,7 @@ static bool may_start(const struct qp *qp)
 	       qp->waiting_count < qp->send_depth;
 }
 
-void requester_run(struct qp *qp)
+static void run_datagrams(struct qp *qp)
 {
 	u64 moved = retry_waiting(qp);
 
@@ -243,11 +267,11 @@ void requester_run(struct qp *qp)
 
 		if (!qp->port->ops->next_send(qp, &wr))
 			break;
-		status = attempt(qp, &wr);
+		status = requester_attempt(qp, &wr);
 		if (may_retry(qp, status, 0))
 			start_waiting(qp, &wr);
 		else
-			moved += finish(qp, &wr, status);
+			moved += requester_finish(qp, &wr, status);
 	}
 
 	if (moved >= BYTES_PER_TURN)
@@ -256,8 +280,18 @@ void requester_run(struct qp *qp)
 		timer_start(loop_of(qp), &qp->work, RETRY_DELAY_US);
 }
 
+void requester_run(struct qp *qp)
+{
+	if (is_connected(qp))
+		connection_run(qp);
+	else
+		run_datagrams(qp);
+}
+
 void requester_forget(struct qp *qp)
 {
+	free(qp->stalled);
+	qp->stalled = NULL;
 	for (struct list *node = qp->waiting.next, *next; node != &qp->waiting;
 	     node = next) {
 		next = node->next;

@@ -13,10 +13,13 @@ static struct completion arrival_of(const struct request *request)
 		.opcode = request->wr->opcode,
 		.is_receive = true,
 		.source = &request->sender->port->gid,
+		.route = &request->wr->destination.route,
 		.source_qp = request->sender->number,
 		.length = request->buffer->length,
 		.has_immediate = request->wr->has_immediate,
 		.immediate = request->wr->immediate,
+		.invalidated = request->wr->invalidates,
+		.solicited = request->wr->solicited,
 	};
 }
 
@@ -27,6 +30,33 @@ static enum wc_status status_of_copy(enum copy_result result,
 	if (result == COPY_DONE)
 		return WC_SUCCESS;
 	return result == senders_fault ? WC_LOCAL_DMA_FAULT : WC_REMOTE_ABORTED;
+}
+
+static bool write_route_header(const struct buffer *target,
+			       const struct completion *arrival)
+{
+	u8 header[GRH_SIZE];
+
+	if (arrival->route->header == ROUTE_LOCAL)
+		return true;
+	route_build_header(arrival->route, arrival->length, header);
+	return buffer_write(target, 0, header, sizeof(header));
+}
+
+static bool resolve_receive(struct qp *qp, const struct recv_wr *wr, u64 needed,
+			    struct buffer *target)
+{
+	struct sge sges[MAX_SGES];
+
+	for (unsigned int i = 0; i < wr->sge_count; i++) {
+		sges[i] = wr->sges[i];
+		if (qp->ignores_unused_room) {
+			sges[i].length = min_u64(sges[i].length, needed);
+			needed -= sges[i].length;
+		}
+	}
+	return buffer_resolve(target, qp->port, wr->is_shared ? wr->pd : qp->pd,
+			      sges, wr->sge_count, ACCESS_LOCAL_WRITE);
 }
 
 /* Returns the sender's status and sets the receiver's in @arrival. */
@@ -41,14 +71,22 @@ static enum wc_status scatter(struct qp *qp, const struct recv_wr *wr,
 	arrival->status = wr->status;
 	if (arrival->status)
 		return WC_REMOTE_ABORTED;
-	if (!buffer_resolve(&target, qp->port, qp->pd, wr->sges, wr->sge_count,
-			    ACCESS_LOCAL_WRITE)) {
+	if (!resolve_receive(qp, wr, offset + message->length, &target)) {
 		arrival->status = WC_LOCAL_PROTECTION;
 		return WC_REMOTE_ABORTED;
 	}
 	if (!range_fits(offset, message->length, target.length)) {
 		arrival->status = WC_LOCAL_LENGTH;
 		return WC_REMOTE_LENGTH;
+	}
+
+	if (offset && !write_route_header(&target, arrival)) {
+		arrival->status = WC_LOCAL_DMA_FAULT;
+		return WC_REMOTE_ABORTED;
+	}
+	if (!offset && message->length <= qp->receive_completion_room) {
+		target.landing = arrival->data.bytes;
+		arrival->data.length = message->length;
 	}
 
 	arrival->length += offset;
@@ -68,6 +106,11 @@ static enum wc_status serve_send(struct qp *qp, const struct request *request)
 		return WC_REMOTE_NOT_READY;
 	arrival.id = wr.id;
 	status = scatter(qp, &wr, request->buffer, &arrival);
+	if (!status && arrival.invalidated &&
+	    !qp->port->ops->invalidate(qp, arrival.immediate)) {
+		arrival.status = WC_LOCAL_BAD_KEY_CHANGE;
+		status = WC_REMOTE_ABORTED;
+	}
 	if (!qp_complete(qp, &arrival))
 		return WC_REMOTE_ABORTED;
 	if (!status)
@@ -86,10 +129,19 @@ static enum wc_status resolve_remote(struct qp *qp,
 		.length = request->buffer->length,
 		.key = request->wr->remote_key,
 	};
+	const struct mr *mr;
 
-	if (!qp->port->ops->accepts_rdma(qp, &request->sender->port->gid))
+	if (is_connected(qp)) {
+		if (!(qp->connection.access & access))
+			return WC_REMOTE_INVALID;
+	} else if (!qp->port->ops->accepts_rdma(qp,
+						&request->sender->port->gid)) {
 		return WC_REMOTE_UNKNOWN_PEER;
+	}
 	if (!buffer_resolve(buffer, qp->port, qp->pd, &sge, 1, access))
+		return WC_REMOTE_ACCESS;
+	mr = buffer->spans[0].mr;
+	if (mr && mr->only_qp && mr->only_qp != qp->number)
 		return WC_REMOTE_ACCESS;
 	return WC_SUCCESS;
 }
@@ -110,6 +162,33 @@ static enum wc_status serve_read(struct qp *qp, const struct request *request)
 	count_packets(&port->counters.transmitted, port, source.length);
 	count_message(&port->counters.reads_served, source.length);
 	return WC_SUCCESS;
+}
+
+/* The operand and the result are in the guests' byte order. */
+static enum wc_status serve_atomic(struct qp *qp, const struct request *request)
+{
+	const struct send_wr *wr = request->wr;
+	__le64 before, after;
+	enum wc_status status;
+	struct buffer operand;
+
+	if (wr->remote_address % ATOMIC_SIZE)
+		return WC_REMOTE_INVALID;
+	status = resolve_remote(qp, request, ACCESS_REMOTE_ATOMIC, &operand);
+	if (status)
+		return status;
+	if (!buffer_read(&operand, &before))
+		return WC_REMOTE_ABORTED;
+
+	after = htole64(wr->swap_or_add);
+	if (wr->opcode == WR_FETCH_ADD)
+		after = htole64(le64toh(before) + wr->swap_or_add);
+	if ((wr->opcode == WR_FETCH_ADD || le64toh(before) == wr->compare) &&
+	    !buffer_write(&operand, 0, &after, sizeof(after)))
+		return WC_REMOTE_ABORTED;
+	return buffer_write(request->buffer, 0, &before, sizeof(before)) ?
+		       WC_SUCCESS :
+		       WC_LOCAL_DMA_FAULT;
 }
 
 /* Finds the receive, if any, that announces a write with immediate. */
@@ -149,27 +228,54 @@ static enum wc_status serve_write(struct qp *qp, const struct request *request)
 	return status;
 }
 
+static enum wc_status serve(struct qp *qp, const struct request *request)
+{
+	enum wc_status status;
+
+	if (request->wr->opcode == WR_SEND)
+		status = serve_send(qp, request);
+	else if (request->wr->opcode == WR_READ)
+		status = serve_read(qp, request);
+	else if (request->wr->opcode == WR_WRITE)
+		status = serve_write(qp, request);
+	else
+		status = serve_atomic(qp, request);
+	if (status == WC_REMOTE_NOT_READY)
+		qp_count(qp, out_of_buffer);
+	return status;
+}
+
+static enum wc_status serve_connection(struct qp *qp,
+				       const struct request *request)
+{
+	enum wc_status status = connection_admit(qp, request);
+
+	if (!status)
+		status = serve(qp, request);
+	connection_settle(qp, request, status);
+	return status;
+}
+
 static enum wc_status dispatch(struct port *port, const struct request *request)
 {
 	const struct destination *destination = &request->wr->destination;
 	struct qp *qp = port->ops->find_qp(port, destination->qp_number);
 
 	if (!qp || !is_receiving(qp) || qp->service != request->sender->service)
-		return WC_REMOTE_BAD_QP;
+		return is_connected(request->sender) ? WC_REMOTE_DOWN :
+						       WC_REMOTE_BAD_QP;
+	if (is_connected(qp))
+		return serve_connection(qp, request);
 	if (qp->qkey != destination->qkey) {
 		port->counters.qkey_violations++;
 		return WC_REMOTE_BAD_QP;
 	}
-	if (request->wr->opcode == WR_SEND)
-		return serve_send(qp, request);
-	if (request->wr->opcode == WR_READ)
-		return serve_read(qp, request);
-	return serve_write(qp, request);
+	return serve(qp, request);
 }
 
 enum wc_status responder_serve(struct port *port, const struct request *request)
 {
-	bool reliable = request->sender->service != SERVICE_UNRELIABLE_DATAGRAM;
+	bool reliable = is_reliable(request->sender);
 	bool carries_data = request->wr->opcode != WR_READ;
 	enum wc_status status = dispatch(port, request);
 
