@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# make O=DIR [SANITIZE=1] [unit]: builds DIR/nicsim or DIR/unit-tests.
+# make O=DIR [MLX5_IFC=DIR] [SANITIZE=1] [unit]: builds DIR/nicsim or
+# DIR/unit-tests. MLX5_IFC is include/linux/mlx5 of Linux 6.12's headers.
 
 ifeq ($(O),)
 $(error Name a directory for the output with O=DIR)
@@ -17,8 +18,18 @@ variant := sanitized
 flags += -fsanitize=address,undefined -fno-sanitize-recover=all
 endif
 
-objects = $(patsubst %.c,$(O)/$(variant)/%.o,$(wildcard $(1)))
-models := $(call objects,control.c core/*.c pci/*.c transport/*.c efa/*.c)
+ifeq ($(MLX5_IFC),)
+$(info Leaving out the mlx5 model: MLX5_IFC names no folder with mlx5_ifc.h)
+variant := $(variant)-no-mlx5
+left_out := mlx5/% tests/mlx5_%
+else
+flags += -DWITH_MLX5 -idirafter $(MLX5_IFC)
+endif
+
+sources = $(filter-out $(left_out),$(wildcard $(1)))
+objects = $(patsubst %.c,$(O)/$(variant)/%.o,$(call sources,$(1)))
+models := $(call objects,control.c core/*.c pci/*.c transport/*.c efa/*.c \
+			 mlx5/*.c)
 main := $(call objects,main.c)
 tests := $(call objects,tests/*.c)
 

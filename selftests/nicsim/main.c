@@ -21,7 +21,13 @@ enum exit_status {
 	EXIT_USAGE,
 };
 
-static const struct nic_type *const nic_types[] = { &efa_nic_type };
+static const struct nic_type *const nic_types[] = {
+	&efa_nic_type,
+#ifdef WITH_MLX5
+	&mlx5_roce_nic_type,
+	&mlx5_ib_nic_type,
+#endif
+};
 
 struct options {
 	const struct nic_type *type;

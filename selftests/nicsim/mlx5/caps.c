@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The capabilities. Whatever is not listed here is not offered. */
+#include "mlx5/command.h"
+
+enum cap_type {
+	CAP_GENERAL = 0,
+	CAP_OFFLOADS = 1,
+	CAP_ATOMIC = 3,
+	CAP_ROCE = 4,
+	CAP_FLOW_TABLE = 7,
+};
+
+/* What a row needs: one of enum mlx5_option, or one of these. */
+enum {
+	ALWAYS = MLX5_OPTION_COUNT,
+	ON_ETHERNET,
+	WITHOUT_UMR_PAGE_SIZE,
+};
+
+struct cap {
+	enum cap_type type;
+	struct ifc_field field;
+	u32 value;
+	unsigned int needs;
+};
+
+#define GENERAL(member, value, needs) \
+	{ CAP_GENERAL, IFC_FIELD(cmd_hca_cap, member), value, needs }
+#define ATOMIC(member, value) \
+	{ CAP_ATOMIC, IFC_FIELD(atomic_caps, member), value, MLX5_HAS_ATOMICS }
+#define ROCE(member, value) \
+	{ CAP_ROCE, IFC_FIELD(roce_cap, member), value, ON_ETHERNET }
+#define OFFLOAD(member, value)                                            \
+	{ CAP_OFFLOADS,                                                   \
+	  IFC_FIELD(per_protocol_networking_offload_caps, member), value, \
+	  ON_ETHERNET }
+#define RECEIVE_TABLE(member, value)                           \
+	{ CAP_FLOW_TABLE,                                      \
+	  IFC_FIELD(flow_table_nic_cap,                        \
+		    flow_table_properties_nic_receive.member), \
+	  value, ON_ETHERNET }
+
+#define COMPARE_SWAP_AND_FETCH_ADD (BIT(0) | BIT(1))
+#define ROCE_V1_AND_V2		   (BIT(0) | BIT(2))
+#define GRH_IPV4_AND_IPV6	   (BIT(0) | BIT(1) | BIT(2))
+#define ROCE_UDP_PORT		   4791
+
+static const struct cap caps[] = {
+	GENERAL(num_ports, 1, ALWAYS),
+	GENERAL(ib_virt, 1, ALWAYS),
+	GENERAL(log_pg_sz, MLX5_PAGE_SHIFT, ALWAYS),
+	GENERAL(uar_sz, 5, ALWAYS), /* 2^5 MiB */
+	GENERAL(device_frequency_khz, MLX5_CLOCK_KHZ, ALWAYS),
+	GENERAL(device_frequency_mhz, MLX5_CLOCK_KHZ / 1000, ALWAYS),
+	GENERAL(local_ca_ack_delay, 16, ALWAYS),
+	GENERAL(bf, 1, MLX5_HAS_BLUEFLAME),
+	GENERAL(log_bf_reg_size, MLX5_LOG_BLUEFLAME_REGISTER, ALWAYS),
+
+	GENERAL(log_max_eq, MLX5_LOG_EQS, ALWAYS),
+	GENERAL(log_max_eq_sz, MLX5_LOG_MAX_EQ_SIZE, ALWAYS),
+	GENERAL(log_max_cq, MLX5_LOG_OBJECTS, ALWAYS),
+	GENERAL(log_max_cq_sz, MLX5_LOG_MAX_CQ_SIZE, ALWAYS),
+	GENERAL(cqe_version, 1, ALWAYS),
+	GENERAL(cq_oi, 1, ALWAYS),
+	GENERAL(cq_moderation, 1, ALWAYS),
+	GENERAL(cq_resize, 1, MLX5_HAS_CQ_RESIZE),
+	GENERAL(sctr_data_cqe, 1, MLX5_HAS_SCATTER_TO_CQE),
+
+	GENERAL(log_max_pd, MLX5_LOG_OBJECTS, ALWAYS),
+	GENERAL(log_max_xrcd, MLX5_LOG_OBJECTS, ALWAYS),
+	GENERAL(log_max_mkey, MLX5_LOG_MKEYS, ALWAYS),
+	GENERAL(log_max_mrw_sz, 64, ALWAYS),
+	GENERAL(log_max_klm_list_size, MLX5_LOG_MAX_KLMS, ALWAYS),
+	GENERAL(max_indirection, 1, ALWAYS),
+	GENERAL(imaicl, 1, ALWAYS),
+	GENERAL(umr_modify_entity_size_disabled, 1, WITHOUT_UMR_PAGE_SIZE),
+
+	GENERAL(log_max_qp, MLX5_LOG_OBJECTS, ALWAYS),
+	GENERAL(log_max_qp_sz, MLX5_LOG_MAX_WQ_SIZE, ALWAYS),
+	GENERAL(log_max_srq, MLX5_LOG_OBJECTS, ALWAYS),
+	GENERAL(log_max_rmp, MLX5_LOG_OBJECTS, ALWAYS),
+	GENERAL(log_max_srq_sz, MLX5_LOG_MAX_WQ_SIZE, ALWAYS),
+	GENERAL(max_wqe_sz_sq, MLX5_MAX_WQE_SIZE, ALWAYS),
+	GENERAL(max_wqe_sz_rq, BIT(MLX5_LOG_MAX_RECV_WQE), ALWAYS),
+	GENERAL(log_max_msg, MLX5_LOG_MAX_MESSAGE, ALWAYS),
+	GENERAL(log_max_ra_req_qp, MLX5_LOG_MAX_READS, ALWAYS),
+	GENERAL(log_max_ra_res_qp, MLX5_LOG_MAX_READS, ALWAYS),
+	GENERAL(rc, 1, ALWAYS),
+	GENERAL(uc, 1, ALWAYS),
+	GENERAL(ud, 1, ALWAYS),
+	GENERAL(xrc, 1, ALWAYS),
+	GENERAL(qp_packet_based, 1, MLX5_HAS_PACKET_CREDITS),
+	GENERAL(dct, 1, MLX5_HAS_DC),
+	GENERAL(max_wqe_sz_sq_dc, MLX5_MAX_WQE_SIZE, MLX5_HAS_DC),
+	GENERAL(log_max_ra_req_dc, MLX5_LOG_MAX_READS, MLX5_HAS_DC),
+	GENERAL(log_max_ra_res_dc, MLX5_LOG_MAX_READS, MLX5_HAS_DC),
+
+	GENERAL(max_qp_cnt, MLX5_COUNTER_SETS, ALWAYS),
+	GENERAL(out_of_seq_cnt, 1, ALWAYS),
+	GENERAL(retransmission_q_counters, 1, ALWAYS),
+	GENERAL(enhanced_error_q_counters, 1, ALWAYS),
+	GENERAL(vport_counters, 1, ALWAYS),
+	GENERAL(rts2rts_qp_counters_set_id, 1, MLX5_HAS_COUNTER_REBIND),
+
+	GENERAL(atomic, 1, MLX5_HAS_ATOMICS),
+	ATOMIC(atomic_operations, COMPARE_SWAP_AND_FETCH_ADD),
+	ATOMIC(atomic_size_qp, ATOMIC_SIZE),
+	ATOMIC(atomic_size_dc, ATOMIC_SIZE),
+	ATOMIC(supported_atomic_req_8B_endianness_mode_1, 1),
+	ATOMIC(atomic_req_8B_endianness_mode, 1),
+
+	/* mlx5_core tests BlueFlame with an SQ, on InfiniBand too. */
+	GENERAL(log_max_sq, MLX5_LOG_OBJECTS, ALWAYS),
+	GENERAL(log_max_wq_sz, MLX5_LOG_MAX_WQ_SIZE, ALWAYS),
+
+	GENERAL(port_type, 1, ON_ETHERNET),
+	GENERAL(roce, 1, ON_ETHERNET),
+	GENERAL(eth_net_offloads, 1, ON_ETHERNET),
+	GENERAL(nic_flow_table, 1, ON_ETHERNET),
+	GENERAL(log_max_transport_domain, MLX5_LOG_OBJECTS, ON_ETHERNET),
+	GENERAL(log_max_tis, MLX5_LOG_OBJECTS, ON_ETHERNET),
+	GENERAL(log_max_tir, MLX5_LOG_OBJECTS, ON_ETHERNET),
+	GENERAL(log_max_rq, MLX5_LOG_OBJECTS, ON_ETHERNET),
+	GENERAL(log_max_rqt, MLX5_LOG_OBJECTS, ON_ETHERNET),
+	GENERAL(log_max_rqt_size, MLX5_LOG_MAX_RQT_SIZE, ON_ETHERNET),
+	GENERAL(log_max_current_uc_list, 7, ON_ETHERNET),
+	GENERAL(log_max_current_mc_list, 7, ON_ETHERNET),
+	GENERAL(log_max_vlan_list, 7, ON_ETHERNET),
+	OFFLOAD(csum_cap, 1),
+	OFFLOAD(vlan_cap, 1),
+	OFFLOAD(max_lso_cap, MLX5_LOG_MAX_LSO),
+	OFFLOAD(rss_ind_tbl_cap, MLX5_LOG_MAX_RQT_SIZE),
+	OFFLOAD(self_lb_en_modifiable, 1),
+	ROCE(roce_version, ROCE_V1_AND_V2),
+	ROCE(l3_type, GRH_IPV4_AND_IPV6),
+	ROCE(roce_address_table_size, MLX5_ROCE_ADDRESSES),
+	ROCE(r_roce_dest_udp_port, ROCE_UDP_PORT),
+	ROCE(r_roce_min_src_udp_port, 0xc000),
+	ROCE(r_roce_max_src_udp_port, 0xffff),
+	RECEIVE_TABLE(ft_support, 1),
+	RECEIVE_TABLE(modify_root, 1),
+	RECEIVE_TABLE(flow_modify_en, 1),
+	RECEIVE_TABLE(max_ft_level, MLX5_MAX_FLOW_LEVEL),
+	RECEIVE_TABLE(log_max_ft_size, MLX5_LOG_MAX_FLOWS),
+};
+
+static bool is_offered(const struct mlx5 *mlx5, const struct cap *cap)
+{
+	if (cap->needs == ON_ETHERNET)
+		return mlx5->is_ethernet;
+	if (cap->needs == WITHOUT_UMR_PAGE_SIZE)
+		return !mlx5_has(mlx5, MLX5_HAS_UMR_PAGE_SIZE);
+	return cap->needs == ALWAYS || mlx5_has(mlx5, cap->needs);
+}
+
+/* Returns false if nothing of @type is offered. */
+static bool fill(const struct mlx5 *mlx5, unsigned int type, u8 *bytes)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(caps); i++) {
+		const struct cap *cap = &caps[i];
+
+		if (cap->type != type || !is_offered(mlx5, cap))
+			continue;
+		bits_set(bytes, cap->field.bit, cap->field.width, cap->value);
+		any = true;
+	}
+	return any;
+}
+
+static bool refuse_type(struct mlx5_command *command)
+{
+	return mlx5_violation(command, MLX5_BAD_PARAMETER,
+			      "capabilities of type %#x were not offered",
+			      command->modifier >> 1);
+}
+
+bool mlx5_query_hca_cap(struct mlx5_command *command)
+{
+	u8 *bytes = OUT_AT(query_hca_cap, capability);
+	unsigned int type = command->modifier >> 1;
+	bool is_current = command->modifier & 1;
+
+	if (!fill(command->mlx5, type, bytes))
+		return refuse_type(command);
+	if (type == CAP_GENERAL && is_current)
+		IFC_SET(cmd_hca_cap, bytes, log_max_qp,
+			command->mlx5->state.log_max_qp);
+	return true;
+}
+
+/* A driver may ask for fewer QPs. The rest it can only repeat. */
+static bool set_general(struct mlx5_command *command, const u8 *wanted,
+			u8 *offered)
+{
+	u8 log_max_qp = IFC_GET(cmd_hca_cap, wanted, log_max_qp);
+
+	if (log_max_qp <= MLX5_LOG_OBJECTS)
+		IFC_SET(cmd_hca_cap, offered, log_max_qp, log_max_qp);
+	for (size_t bit = 0; bit < IFC_SIZE(cmd_hca_cap) * 8; bit++) {
+		if (bits_get(wanted, bit, 1) > bits_get(offered, bit, 1))
+			return mlx5_violation(
+				command, MLX5_BAD_PARAMETER,
+				"bit %#zx of the capabilities was not offered",
+				bit);
+	}
+	command->mlx5->state.log_max_qp = log_max_qp;
+	return true;
+}
+
+bool mlx5_set_hca_cap(struct mlx5_command *command)
+{
+	u8 offered[IFC_WIDTH(set_hca_cap_in, capability) / 8] = {};
+	const u8 *wanted = IN_AT(set_hca_cap, capability);
+	unsigned int type = command->modifier >> 1;
+
+	if (!mlx5_check_pages(command, MLX5_BOOT_PAGES))
+		return false;
+	if (!fill(command->mlx5, type, offered))
+		return refuse_type(command);
+	if (type == CAP_GENERAL)
+		return set_general(command, wanted, offered);
+	/* Results of atomics come in the host's byte order, and in no other. */
+	return type == CAP_ATOMIC &&
+	       IFC_GET(atomic_caps, wanted, atomic_req_8B_endianness_mode) == 1;
+}

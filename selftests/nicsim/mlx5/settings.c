@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The settings of the mlx5 model. docs/mlx5-model.md describes them. */
+#include "mlx5/command.h"
+
+#define MAX_LATENCY_US (3600U * 1000 * 1000)
+
+static const char *const option_names[MLX5_OPTION_COUNT] = {
+	[MLX5_HAS_ATOMICS] = "atomic",
+	[MLX5_HAS_BLUEFLAME] = "blueflame",
+	[MLX5_HAS_CQ_RESIZE] = "cq-resize",
+	[MLX5_HAS_DC] = "dc",
+	[MLX5_HAS_PACKET_CREDITS] = "packet-based-credits",
+	[MLX5_HAS_COUNTER_REBIND] = "rts2rts-counter-set",
+	[MLX5_HAS_SCATTER_TO_CQE] = "scatter-to-cqe",
+	[MLX5_HAS_UMR_PAGE_SIZE] = "umr-page-size",
+};
+
+const char *mlx5_option_name(enum mlx5_option option)
+{
+	return option_names[option];
+}
+
+static struct mlx5_settings *settings_of(struct nic *nic)
+{
+	return &mlx5_of_nic(nic)->settings;
+}
+
+void mlx5_settings_init(struct mlx5_settings *settings)
+{
+	*settings = (struct mlx5_settings){
+		.options = BIT(MLX5_OPTION_COUNT) - 1,
+		.faults.command_name = mlx5_command_name,
+		.faults.opcode_limit = MLX5_CMD_OP_MAX,
+		.faults.default_status = MLX5_INTERNAL_ERROR,
+	};
+}
+
+static int set_cap(struct nic *nic, const char *value, struct message *error)
+{
+	int option =
+		setting_choice(value, option_names, MLX5_OPTION_COUNT, error);
+
+	if (option < 0)
+		return -1;
+	settings_of(nic)->options |= BIT(option);
+	return 0;
+}
+
+static int set_no_cap(struct nic *nic, const char *value, struct message *error)
+{
+	int option =
+		setting_choice(value, option_names, MLX5_OPTION_COUNT, error);
+
+	if (option < 0)
+		return -1;
+	settings_of(nic)->options &= ~BIT(option);
+	return 0;
+}
+
+static int set_latency(struct nic *nic, const char *value,
+		       struct message *error)
+{
+	return setting_number(value, MAX_LATENCY_US,
+			      &settings_of(nic)->latency_us, error);
+}
+
+static int set_link(struct nic *nic, const char *value, struct message *error)
+{
+	static const char *const names[] = { [false] = "up", [true] = "down" };
+	int is_down = setting_choice(value, names, ARRAY_SIZE(names), error);
+
+	if (is_down < 0)
+		return -1;
+	settings_of(nic)->link_down = is_down;
+	mlx5_port_update(mlx5_of_nic(nic));
+	return 0;
+}
+
+static int fail_command(struct nic *nic, const char *value,
+			struct message *error)
+{
+	return faults_arm(&settings_of(nic)->faults, FAULT_FAIL, value, error);
+}
+
+static int drop_command(struct nic *nic, const char *value,
+			struct message *error)
+{
+	return faults_arm(&settings_of(nic)->faults, FAULT_DROP, value, error);
+}
+
+static int release_commands(struct nic *nic, const char *value,
+			    struct message *error)
+{
+	static const char *const names[] = { "1" };
+
+	if (setting_choice(value, names, ARRAY_SIZE(names), error) < 0)
+		return -1;
+	mlx5_commands_release_held(mlx5_of_nic(nic));
+	return 0;
+}
+
+const struct setting mlx5_settings[] = {
+	{ "cap", SETTING_ANY_TIME, set_cap },
+	{ "drop-command", SETTING_ANY_TIME, drop_command },
+	{ "fail-command", SETTING_ANY_TIME, fail_command },
+	{ "fw-latency-us", SETTING_ANY_TIME, set_latency },
+	{ "link", SETTING_ON_THE_FLY, set_link },
+	{ "no-cap", SETTING_ANY_TIME, set_no_cap },
+	{ "release-commands", SETTING_ON_THE_FLY, release_commands },
+	{},
+};
