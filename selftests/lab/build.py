@@ -27,12 +27,11 @@ def program(folder: str, arguments: Argv = (), variant: str = "") -> Path:
     return output
 
 
-def nicsim(sanitize: bool = False) -> Path:
-    if sanitize:
-        output = program("selftests/nicsim", ["SANITIZE=1"], "-sanitized")
-    else:
-        output = program("selftests/nicsim")
-    return output / "nicsim"
+def nicsim(sanitize: bool = False, unit_tests: bool = False) -> Path:
+    output = program("selftests/nicsim", [
+        f"MLX5_IFC={kernels.mlx5_layouts()}", f"SANITIZE={int(sanitize)}",
+        "unit" if unit_tests else "all"], "-sanitized" if sanitize else "")
+    return output / ("unit-tests" if unit_tests else "nicsim")
 
 
 def driver_sources() -> Iterator[Path]:

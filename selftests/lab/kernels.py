@@ -77,6 +77,12 @@ def headers(name: str, arch: str = "amd64") -> Headers:
     return Headers(path.name.removeprefix("linux-headers-"), path, cross)
 
 
+def mlx5_layouts() -> Path:
+    """Returns the folder of the mlx5_ifc.h that the model is built with."""
+    return next(headers("6.12").path.parent.glob(
+        "*-common/include/linux/mlx5"))
+
+
 def unpack_source(name: str, into: Path, parts: tuple[str, ...] = ()) -> None:
     suite = SUITES[name]
     package = debian.dependencies("linux-source", suite)[0]
@@ -95,7 +101,8 @@ def source(name: str) -> Path:
                        lambda path: unpack_source(name, path, SOURCE_PARTS))
 
 
-def select_modules(installed: Path, home: Path) -> None:
+def select_modules(installed: Path, home: Path,
+                   extra: tuple[str, ...] = ()) -> None:
     """Copies the modules that guests need, uncompressed, into a kernel."""
     files = {path.name.split(".")[0].replace("-", "_"): path
              for path in installed.rglob("*.ko*")}
@@ -119,13 +126,14 @@ def select_modules(installed: Path, home: Path) -> None:
     for name in BOOT_MODULES:
         take(name)
     (home / "boot-modules").write_text("".join(f"{m}\n" for m in order))
-    for name in RDMA_MODULES:
+    for name in (*RDMA_MODULES, *extra):
         take(name)
     for index in ("order", "builtin", "builtin.modinfo"):
         shutil.copy(installed / f"modules.{index}", home / "modules")
 
 
-def fill_packaged(name: str, release: str, home: Path) -> None:
+def fill_packaged(name: str, release: str, home: Path,
+                  extra: tuple[str, ...]) -> None:
     package = f"linux-image-{release}"
     # Newer kernels come in several packages, all named for the release.
     parts = [needed for needed in debian.dependencies(package, SUITES[name])
@@ -136,7 +144,7 @@ def fill_packaged(name: str, release: str, home: Path) -> None:
     shutil.copy(next(path for path in (unpacked / f"boot/vmlinuz-{release}",
                                        installed / "vmlinuz")
                      if path.exists()), home / "vmlinuz")
-    select_modules(installed, home)
+    select_modules(installed, home, extra)
     cache.remove(unpacked)
 
 
@@ -164,7 +172,8 @@ def fill_debug(home: Path) -> None:
     cache.remove(tree)
 
 
-def kernel(name: str) -> Kernel:
+def kernel(name: str, extra: tuple[str, ...] = ()) -> Kernel:
+    """Returns a kernel; a packaged one can have extra modules."""
     modules = (BOOT_MODULES, RDMA_MODULES)
     if name == "debug":
         toolbox.tree()
@@ -177,9 +186,9 @@ def kernel(name: str) -> Kernel:
     else:
         found = headers(name)
         home = cache.entry(
-            f"kernel-{name}", (found.release, modules),
+            f"kernel-{name}", (found.release, modules, *extra),
             f"fetching kernel {found.release}",
-            lambda path: fill_packaged(name, found.release, path))
+            lambda path: fill_packaged(name, found.release, path, extra))
     boot = (home / "boot-modules").read_text().split()
     return Kernel(found, home / "vmlinuz", home / "modules",
                   tuple(home / "modules" / module for module in boot))

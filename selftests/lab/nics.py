@@ -2,6 +2,7 @@
 """What the lab must know about each modelled NIC."""
 from dataclasses import dataclass
 
+from .options import Options
 from .process import LabError
 
 
@@ -9,14 +10,28 @@ from .process import LabError
 class Nic:
     module: str
     # Where the in-tree driver is built from, and the option that selects it.
-    intree_folder: str
-    intree_option: str
+    # Empty if Debian's kernels come with it.
+    intree_folder: str = ""
+    intree_option: str = ""
+    # The distribution's PCI driver, if the RDMA driver sits on one.
+    base_module: str = ""
+    has_verbena_driver: bool = True
+    is_roce: bool = False
+
+    @property
+    def packaged_modules(self) -> tuple[str, ...]:
+        """What guests need of a packaged kernel, besides the RDMA core."""
+        return () if self.intree_folder else (self.module,)
 
 
 NAMES = ("efa", "mlx5", "mlx5-ib", "hns", "hns09")
 
 MODELLED = {
     "efa": Nic("efa", "drivers/infiniband/hw/efa", "CONFIG_INFINIBAND_EFA"),
+    "mlx5": Nic("mlx5_ib", base_module="mlx5_core", has_verbena_driver=False,
+                is_roce=True),
+    "mlx5-ib": Nic("mlx5_ib", base_module="mlx5_core",
+                   has_verbena_driver=False),
 }
 
 
@@ -25,3 +40,13 @@ def find(name: str) -> Nic:
         raise LabError(f"there is no model of {name}; "
                        f"the lab has: {', '.join(MODELLED)}")
     return MODELLED[name]
+
+
+def check_supported(options: Options) -> None:
+    nic = find(options.nic)
+    if options.driver == "verbena" and not nic.has_verbena_driver:
+        raise LabError(f"Verbena has no driver for {options.nic}; "
+                       "use --driver intree")
+    if options.debug and nic.packaged_modules:
+        raise LabError(f"the debug kernel has no driver for {options.nic}; "
+                       "use --kernel 6.1, 6.12 or newest")

@@ -65,24 +65,29 @@ def stage_modules(options: Options, kernel: kernels.Kernel,
     if options.modules:
         shutil.copytree(options.modules, files / "lib/modules", symlinks=True)
         return
-    if options.driver == "intree":
-        built = build.intree_module(nics.find(options.nic), options.kernel,
-                                    kernel.headers)
-    else:
-        built = build.verbena_modules(kernel.headers) / "drivers"
-    build.module_tree(kernel, built.rglob("*.ko"), files)
+    nic = nics.find(options.nic)
+    built: list[Path] = []
+    if options.driver == "verbena":
+        built += build.verbena_modules(kernel.headers).glob("drivers/**/*.ko")
+    elif nic.intree_folder:
+        built += build.intree_module(nic, options.kernel,
+                                     kernel.headers).rglob("*.ko")
+    build.module_tree(kernel, built, files)
 
 
 def prepare(options: Options, command: Sequence[str] | None,
             folder: Path) -> Boot:
     """Provides what guests boot from, and what they see at /opt/lab."""
-    kernel = kernels.kernel(options.kernel)
+    nic = nics.find(options.nic)
+    kernel = kernels.kernel(options.kernel, nic.packaged_modules)
     files = folder / "guest"
     shutil.copytree(Path(__file__).with_name("agent"), files / "bin")
     stage_modules(options, kernel, files)
 
     settings = {
-        "module": nics.find(options.nic).module,
+        "module": nic.module,
+        "base_module": nic.base_module,
+        "roce": "yes" if nic.is_roce else "",
         "driver": options.driver,
         "autoload": "yes" if options.autoload else "",
         "shared": "yes" if options.share else "",
@@ -134,7 +139,7 @@ def conduct(guests: Sequence[Guest], options: Options, interactive: bool,
 def run(options: Options, command: Sequence[str] | None,
         capture: bool = False) -> Result:
     """Runs a command in every guest, or shells if there is none."""
-    nics.find(options.nic)
+    nics.check_supported(options)
     result = Result()
     if capture:
         result.captured = [bytearray() for _ in range(options.hosts)]

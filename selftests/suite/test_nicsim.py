@@ -21,9 +21,8 @@ VERSION_REGISTER, INTR_MASK_REGISTER = 0x00, 0x4c
 
 class UnitTests(LabTest):
     def test_all_pass(self):
-        folder = build.program("selftests/nicsim", ["SANITIZE=1", "unit"],
-                               "-sanitized")
-        status, tap = process.capture(toolbox.command([folder / "unit-tests"]))
+        program = build.nicsim(sanitize=True, unit_tests=True)
+        status, tap = process.capture(toolbox.command([program]))
         self.assertEqual(status, 0, re.sub(r"(?m)^ok .*\n", "", tap))
 
         sources = (CHECKOUT / "selftests/nicsim/tests").glob("*.c")

@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The in-tree mlx5 drivers and Debian's programs prove the mlx5 model."""
+import json
+import re
+
+from ..lab.process import LabError
+from .support import LabTest, full
+from .test_traffic import BANDWIDTH, PAIR
+
+
+def pingpong(kind, options="-c"):
+    return f"ibv_{kind}_pingpong -g $RDMA_GID -n 50 {options}", r"50 iters in"
+
+
+def perftest(kind, size, options=""):
+    return (f"ib_{kind}_bw -x $RDMA_GID -F -n 100 {options}"
+            + ("" if kind == "atomic" else f" -s {size}"),
+            BANDWIDTH.format(size))
+
+
+def with_long_cqes(command, success):
+    return f"env MLX5_CQE_SIZE=128 {command}", success
+
+
+# The command, and what its client prints once all data has moved.
+QUICK = {
+    "rc": pingpong("rc", "-c -e"),
+    "ud": pingpong("ud"),
+    "write": perftest("write", 65536),
+}
+ALL = QUICK | {
+    "rc_in_cqe": pingpong("rc", "-c -s 32"),
+    "rc_in_long_cqe": with_long_cqes(*pingpong("rc", "-c -s 64")),
+    "uc": pingpong("uc"),
+    "srq": pingpong("srq", "-c -q 4"),
+    "xsrq": ("ibv_xsrq_pingpong -g $RDMA_GID -n 50", r"success"),
+    "send": perftest("send", 128, "-I 128"),
+    "read": perftest("read", 65536),
+    "atomic": perftest("atomic", 8),
+    "dc_send": with_long_cqes(*perftest("send", 32, "-c DC")),
+    "dc_read": perftest("read", 4096, "-c DC"),
+}
+
+REPORT = r"""
+grep . /sys/class/infiniband/$RDMA_DEV/ports/1/hw_counters/* >counters.$LAB_HOST
+dmesg --level=warn,err >log.$LAB_HOST
+"""
+
+# The function has no vendor-specific capability to offer.
+EXPECTED_COMPLAINT = "Failed to get valid vendor specific ID"
+
+
+class Mlx5Model(LabTest):
+    def exchange(self, nic, kernel, programs):
+        share = self.scratch()
+        script = PAIR + "".join(f"pair {name} {command}\n"
+                                for name, (command, _) in programs.items())
+        self.lab(script + REPORT, nic=nic, kernel=kernel, driver="intree",
+                 hosts=2, share=share, trace=share / "trace")
+
+        for name, (_, success) in programs.items():
+            self.assertRegex((share / f"{name}.1").read_text(), success)
+            for host in 0, 1:
+                self.assertNotIn("invalid data",
+                                 (share / f"{name}.{host}").read_text())
+        for host in 0, 1:
+            log = (share / f"log.{host}").read_text()
+            self.assertEqual([line for line in re.findall(".*mlx5.*", log)
+                              if EXPECTED_COMPLAINT not in line], [])
+        self.check_counters(share, programs)
+        self.check_trace(share / "trace")
+
+    def check_counters(self, share, programs):
+        """The server has counted each program's 100 requests."""
+        counted = dict(re.findall(r"(\w+):(\d+)",
+                                  (share / "counters.0").read_text()))
+        for kind in "write", "read", "atomic":
+            self.assertEqual(int(counted[f"rx_{kind}_requests"]),
+                             100 * sum(kind in name for name in programs))
+
+    def check_trace(self, path):
+        records = list(map(json.loads, path.read_text().splitlines()))
+        self.assertEqual([each for each in records
+                          if "event" in each or each["status"]], [])
+        self.assertEqual(records[-1]["name"], "disable_hca")
+        for each in records:
+            self.assertEqual(int(each["in"][:4], 16), each["opcode"])
+
+    def test_refusals_say_what_to_use(self):
+        with self.assertRaisesRegex(LabError, "use --driver intree"):
+            self.try_lab("true", nic="mlx5")
+        with self.assertRaisesRegex(LabError, "use --kernel 6.1, 6.12"):
+            self.try_lab("true", nic="mlx5-ib", driver="intree",
+                         kernel="debug")
+
+    def test_quick(self):
+        self.exchange("mlx5", "newest", QUICK)
+
+    @full
+    def test_roce_6_1(self):
+        self.exchange("mlx5", "6.1", ALL)
+
+    @full
+    def test_roce_6_12(self):
+        self.exchange("mlx5", "6.12", ALL)
+
+    @full
+    def test_roce_newest(self):
+        self.exchange("mlx5", "newest", ALL)
+
+    @full
+    def test_infiniband_6_1(self):
+        self.exchange("mlx5-ib", "6.1", ALL)
+
+    @full
+    def test_infiniband_6_12(self):
+        self.exchange("mlx5-ib", "6.12", ALL)
+
+    @full
+    def test_infiniband_newest(self):
+        self.exchange("mlx5-ib", "newest", ALL)
