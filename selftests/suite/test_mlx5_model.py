@@ -46,6 +46,32 @@ grep . /sys/class/infiniband/$RDMA_DEV/ports/1/hw_counters/* >counters.$LAB_HOST
 dmesg --level=warn,err >log.$LAB_HOST
 """
 
+# It takes segmentation and checksums to move this.
+STREAM = """
+import random, socket, sys
+data = random.Random(1).randbytes(2 << 20)
+if sys.argv[1:]:
+    socket.create_connection((sys.argv[1], 5000)).sendall(data)
+else:
+    peer = socket.create_server(("", 5000)).accept()[0]
+    assert peer.makefile("rb").read() == data
+"""
+
+# rdma_cm takes QP1 and the headers that UD receives get.
+NETWORK = r"""
+pair stream python3 stream.py
+if [ $LAB_HOST = 0 ]; then
+    rping -s -V -C 5 &
+    until rdma resource show cm_id | grep LISTEN; do sleep 0.1; done
+    touch rping.listening
+    wait $!
+else
+    until [ -e rping.listening ]; do sleep 0.1; done
+    rping -c -v -V -C 5 -a $LAB_PEER
+    cat /sys/class/infiniband/$RDMA_DEV/device/net/*/statistics/tx_bytes >sent
+fi
+"""
+
 # The function has no vendor-specific capability to offer.
 EXPECTED_COMPLAINT = "Failed to get valid vendor specific ID"
 
@@ -95,6 +121,15 @@ class Mlx5Model(LabTest):
 
     def test_quick(self):
         self.exchange("mlx5", "newest", QUICK)
+
+    @full
+    def test_tcp_and_rdma_cm(self):
+        share = self.scratch()
+        (share / "stream.py").write_text(STREAM)
+        result = self.lab(PAIR + NETWORK, nic="mlx5", driver="intree",
+                          hosts=2, share=share)
+        self.assertEqual(result.output(1).count("ping data"), 5)
+        self.assertGreater(int((share / "sent").read_text()), 2 << 20)
 
     @full
     def test_roce_6_1(self):
