@@ -56,12 +56,13 @@ bool mlx5_create_sq(struct mlx5_command *command)
 	sq->sq.record = IFC_GET(wq, wq, dbr_addr);
 	sq->cq = mlx5_use(command, MLX5_CQ, IFC_GET(sqc, sqc, cqn));
 
+	/* An SQ without a TIS runs only NOPs, and needs no PD. */
 	if (IFC_GET(sqc, sqc, tis_lst_sz) &&
-	    !mlx5_use(command, MLX5_TIS, IFC_GET(sqc, sqc, tis_num_0)))
+	    (!mlx5_use(command, MLX5_TIS, IFC_GET(sqc, sqc, tis_num_0)) ||
+	     !mlx5_use(command, MLX5_PD, IFC_GET(wq, wq, pd))))
 		return false;
 	return sq->cq && IFC_GET(sqc, sqc, state) == MLX5_SQC_STATE_RST &&
 	       IFC_GET(wq, wq, log_wq_stride) == MLX5_LOG_BLOCK_SIZE &&
-	       mlx5_use(command, MLX5_PD, IFC_GET(wq, wq, pd)) &&
 	       mlx5_use(command, MLX5_UAR, sq->sq.uar) &&
 	       mlx5_check_record(command, sq->sq.record) &&
 	       mlx5_ring_map_wq(command, &sq->sq.ring, wq);

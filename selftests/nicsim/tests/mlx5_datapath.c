@@ -319,6 +319,20 @@ TEST(a_small_message_to_a_dct_arrives_in_the_cqe)
 	check_violation(far->machine, "not drained");
 }
 
+TEST(malformed_wqes_fail_and_send_nothing)
+{
+	__be32 too_long = htobe32(MLX5_DATA_INLINE | 13);
+
+	connect_pair(MLX5_QPC_ST_RC);
+	cx_receive(&sender, cx_data(near, 0, 64));
+	cx_receive(&receiver, cx_data(far, 0, 64));
+	cx_send(&sender, MLX5_WQE_SEND, 0, &too_long, sizeof(too_long));
+	check_eq(cx_syndrome(near), MLX5_LOCAL_OPERATION);
+	check(!cx_poll(far));
+	cx_send(&receiver, MLX5_WQE_LSO, 0, "", 0);
+	check_eq(cx_syndrome(far), MLX5_LOCAL_OPERATION);
+}
+
 /* An application can post anything, so none of it may be a violation. */
 TEST(every_damaged_wqe_completes)
 {
