@@ -72,8 +72,8 @@ else
 fi
 """
 
-# The function has no vendor-specific capability to offer.
-EXPECTED_COMPLAINT = "Failed to get valid vendor specific ID"
+# The model offers no vendor-specific PCI capability, and no tc offloads.
+EXPECTED = re.compile("mlx5_pci_vsc_init|mlx5e_tc_post_act_init")
 
 
 class Mlx5Model(LabTest):
@@ -92,7 +92,7 @@ class Mlx5Model(LabTest):
         for host in 0, 1:
             log = (share / f"log.{host}").read_text()
             self.assertEqual([line for line in re.findall(".*mlx5.*", log)
-                              if EXPECTED_COMPLAINT not in line], [])
+                              if not EXPECTED.search(line)], [])
         self.check_counters(share, programs)
         self.check_trace(share / "trace")
 
