@@ -41,13 +41,13 @@ static bool stays_stalled(struct qp *qp, enum wc_status status)
 	struct stalled_wr *stalled = qp->stalled;
 
 	if (status == WC_REMOTE_NOT_READY) {
-		qp_count(qp, rnr_naks);
+		counters_of(qp)->rnr_naks++;
 		wait_for(qp, rnr_delay_us(qp->reply.rnr_timer));
 		return qp->rnr_retry == RNR_RETRY_FOREVER ||
 		       stalled->rnr_retries++ < qp->rnr_retry;
 	}
 	if (status == WC_REMOTE_OUT_OF_SEQUENCE) {
-		qp_count(qp, sequence_naks);
+		counters_of(qp)->sequence_naks++;
 		wait_for(qp, 0);
 		return stalled->retries++ < connection->retry_count;
 	}
@@ -57,7 +57,7 @@ static bool stays_stalled(struct qp *qp, enum wc_status status)
 	/* A time-out of 0 is endless. */
 	wait_for(qp, (ACK_TIMEOUT_UNIT_NS << connection->ack_timeout) / 1000);
 	if (connection->ack_timeout) {
-		qp_count(qp, timeouts);
+		counters_of(qp)->timeouts++;
 		stalled->timed_out = stalled->retries++ ==
 				     connection->retry_count;
 	}
@@ -148,13 +148,13 @@ static void accept_request(struct qp *qp, const struct request *request)
 		connection_next_psn(request->sender, qp->connection.receive_psn,
 				    request->buffer->length);
 	if (qp->service == SERVICE_DYNAMIC_CONNECTION)
-		qp_count(qp, dynamic_connects);
+		counters_of(qp)->dynamic_connects++;
 	if (opcode == WR_WRITE)
-		qp_count(qp, writes);
+		counters_of(qp)->writes++;
 	else if (opcode == WR_READ)
-		qp_count(qp, reads);
+		counters_of(qp)->reads++;
 	else if (is_atomic(opcode))
-		qp_count(qp, atomics);
+		counters_of(qp)->atomics++;
 }
 
 /* A failed receive says why in its completion; the others need an event. */
@@ -180,14 +180,14 @@ void connection_settle(struct qp *qp, const struct request *request,
 		request->reply->rnr_timer = qp->connection.min_rnr_timer;
 		break;
 	case WC_REMOTE_OUT_OF_SEQUENCE:
-		qp_count(qp, out_of_sequence);
+		counters_of(qp)->out_of_sequence++;
 		break;
 	case WC_REMOTE_ACCESS:
-		qp_count(qp, access_errors);
+		counters_of(qp)->access_errors++;
 		break_connection(qp, status);
 		break;
 	case WC_REMOTE_INVALID:
-		qp_count(qp, invalid_requests);
+		counters_of(qp)->invalid_requests++;
 		break_connection(qp, status);
 		break;
 	case WC_REMOTE_LENGTH:

@@ -16,8 +16,12 @@ struct request {
 /* What a QP may move before the loop serves everyone else. */
 #define BYTES_PER_TURN (8 * MIB)
 
-#define qp_count(qp, counter) \
-	((qp)->counters ? (void)++(*(qp)->counters).counter : (void)0)
+static inline struct qp_counters *counters_of(const struct qp *qp)
+{
+	static struct qp_counters discarded;
+
+	return qp->counters ?: &discarded;
+}
 
 static inline struct loop *loop_of(const struct qp *qp)
 {

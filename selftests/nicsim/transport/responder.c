@@ -241,7 +241,7 @@ static enum wc_status serve(struct qp *qp, const struct request *request)
 	else
 		status = serve_atomic(qp, request);
 	if (status == WC_REMOTE_NOT_READY)
-		qp_count(qp, out_of_buffer);
+		counters_of(qp)->out_of_buffer++;
 	return status;
 }
 
