@@ -73,7 +73,9 @@ fi
 """
 
 # The model offers no vendor-specific PCI capability, and no tc offloads.
-EXPECTED = re.compile("mlx5_pci_vsc_init|mlx5e_tc_post_act_init")
+# The probe for write combining is a race, which a busy host can lose.
+EXPECTED = re.compile("mlx5_pci_vsc_init|mlx5e_tc_post_act_init|"
+                      "Write combining is not supported")
 
 
 class Mlx5Model(LabTest):
