@@ -39,14 +39,16 @@ class Report(unittest.TestResult):
         super().startTest(test)
         self.started = time.monotonic()
 
+    def addSuccess(self, test: unittest.TestCase) -> None:
+        self.passed += 1
+        print(f"ok      {name(test)} "
+              f"({time.monotonic() - self.started:.0f} s)", flush=True)
+
     def stopTest(self, test: unittest.TestCase) -> None:
         super().stopTest(test)
-        if not self.report_trouble():
-            self.passed += 1
-            print(f"ok      {name(test)} "
-                  f"({time.monotonic() - self.started:.0f} s)", flush=True)
+        self.report_trouble()
 
-    def report_trouble(self) -> bool:
+    def report_trouble(self) -> None:
         lists = (self.errors, self.failures, self.skipped)
         trouble = [each for found in lists for each in found]
         for test, details in trouble:
@@ -55,7 +57,6 @@ class Report(unittest.TestResult):
             self.failed.append(name(trouble[0][0]))
         for found in lists:
             found.clear()
-        return bool(trouble)
 
 
 def main() -> int:

@@ -121,6 +121,7 @@ class Mlx5Model(LabTest):
             self.try_lab("true", nic="mlx5-ib", driver="intree",
                          kernel="debug")
 
+    @full
     def test_quick(self):
         self.exchange("mlx5", "newest", QUICK)
 
