@@ -23,12 +23,10 @@ def with_long_cqes(command, success):
 
 
 # The command, and what its client prints once all data has moved.
-QUICK = {
+PROGRAMS = {
     "rc": pingpong("rc", "-c -e"),
     "ud": pingpong("ud"),
     "write": perftest("write", 65536),
-}
-ALL = QUICK | {
     "rc_in_cqe": pingpong("rc", "-c -s 32"),
     "rc_in_long_cqe": with_long_cqes(*pingpong("rc", "-c -s 64")),
     "uc": pingpong("uc"),
@@ -79,14 +77,14 @@ EXPECTED = re.compile("mlx5_pci_vsc_init|mlx5e_tc_post_act_init|"
 
 
 class Mlx5Model(LabTest):
-    def exchange(self, nic, kernel, programs):
+    def exchange(self, nic, kernel):
         share = self.scratch()
         script = PAIR + "".join(f"pair {name} {command}\n"
-                                for name, (command, _) in programs.items())
+                                for name, (command, _) in PROGRAMS.items())
         self.lab(script + REPORT, nic=nic, kernel=kernel, driver="intree",
                  hosts=2, share=share, trace=share / "trace")
 
-        for name, (_, success) in programs.items():
+        for name, (_, success) in PROGRAMS.items():
             self.assertRegex((share / f"{name}.1").read_text(), success)
             for host in 0, 1:
                 self.assertNotIn("invalid data",
@@ -95,16 +93,16 @@ class Mlx5Model(LabTest):
             log = (share / f"log.{host}").read_text()
             self.assertEqual([line for line in re.findall(".*mlx5.*", log)
                               if not EXPECTED.search(line)], [])
-        self.check_counters(share, programs)
+        self.check_counters(share)
         self.check_trace(share / "trace")
 
-    def check_counters(self, share, programs):
+    def check_counters(self, share):
         """The server has counted each program's 100 requests."""
         counted = dict(re.findall(r"(\w+):(\d+)",
                                   (share / "counters.0").read_text()))
         for kind in "write", "read", "atomic":
             self.assertEqual(int(counted[f"rx_{kind}_requests"]),
-                             100 * sum(kind in name for name in programs))
+                             100 * sum(kind in name for name in PROGRAMS))
 
     def check_trace(self, path):
         records = list(map(json.loads, path.read_text().splitlines()))
@@ -122,10 +120,6 @@ class Mlx5Model(LabTest):
                          kernel="debug")
 
     @full
-    def test_quick(self):
-        self.exchange("mlx5", "newest", QUICK)
-
-    @full
     def test_tcp_and_rdma_cm(self):
         share = self.scratch()
         (share / "stream.py").write_text(STREAM)
@@ -136,24 +130,24 @@ class Mlx5Model(LabTest):
 
     @full
     def test_roce_6_1(self):
-        self.exchange("mlx5", "6.1", ALL)
+        self.exchange("mlx5", "6.1")
 
     @full
     def test_roce_6_12(self):
-        self.exchange("mlx5", "6.12", ALL)
+        self.exchange("mlx5", "6.12")
 
     @full
     def test_roce_newest(self):
-        self.exchange("mlx5", "newest", ALL)
+        self.exchange("mlx5", "newest")
 
     @full
     def test_infiniband_6_1(self):
-        self.exchange("mlx5-ib", "6.1", ALL)
+        self.exchange("mlx5-ib", "6.1")
 
     @full
     def test_infiniband_6_12(self):
-        self.exchange("mlx5-ib", "6.12", ALL)
+        self.exchange("mlx5-ib", "6.12")
 
     @full
     def test_infiniband_newest(self):
-        self.exchange("mlx5-ib", "newest", ALL)
+        self.exchange("mlx5-ib", "newest")
