@@ -39,8 +39,9 @@ PROGRAMS = {
     "write": ("ib_write_bw -c SRD -x $RDMA_GID -F -n 100 --write_with_imm "
               "--unsolicited_write", BANDWIDTH.format(65536)),
     "libfabric": ("fi_pingpong -p efa -e rdm -c", r"(?m)^4k +10 +=10 "),
-    "libfabric_large": ("fi_pingpong -p efa -e rdm -c -I 2 -S 2097152",
-                        r"(?m)^2m +2 +=2 "),
+    # The default fabric, efa-direct, has no messages beyond one packet.
+    "libfabric_large": ("fi_pingpong -p efa -f efa -e rdm -c -I 2",
+                        r"(?m)^1m +2 +=2 "),
     "checked_write": ("./unsolicited_write", r"16 SRD writes"),
 }
 
