@@ -168,18 +168,19 @@ def fill_debug(home: Path) -> None:
     shutil.copy(tree / ".config", home / "headers")
     shutil.copy(tree / "arch/x86/boot/bzImage", home / "vmlinuz")
     (tree / "installed/build").unlink()
-    select_modules(tree / "installed", home)
+    built = (path.stem for path in (tree / "installed").rglob("*.ko"))
+    select_modules(tree / "installed", home, tuple(built))
     cache.remove(tree)
 
 
 def kernel(name: str, extra: tuple[str, ...] = ()) -> Kernel:
-    """Returns a kernel; a packaged one can have extra modules."""
+    """Returns a kernel with extra modules; the debug one has all of its."""
     modules = (BOOT_MODULES, RDMA_MODULES)
     if name == "debug":
         toolbox.tree()
         home = cache.entry(
             "kernel-debug", (DEBUG_CONFIG.read_text(), modules),
-            "building the debug kernel (once; about 20 CPU minutes)",
+            "building the debug kernel (once; about 30 CPU minutes)",
             fill_debug)
         release = home / "headers/include/config/kernel.release"
         found = Headers(release.read_text().strip(), home / "headers")

@@ -47,6 +47,3 @@ def check_supported(options: Options) -> None:
     if options.driver == "verbena" and not nic.has_verbena_driver:
         raise LabError(f"Verbena has no driver for {options.nic}; "
                        "use --driver intree")
-    if options.debug and nic.packaged_modules:
-        raise LabError(f"the debug kernel has no driver for {options.nic}; "
-                       "use --kernel 6.1, 6.12 or newest")
