@@ -107,9 +107,10 @@ class Mlx5Model(LabTest):
     def check_trace(self, path):
         records = list(map(json.loads, path.read_text().splitlines()))
         self.assertEqual([each for each in records
-                          if "event" in each or each["status"]], [])
+                          if each.get("event", "kernel-wqe") != "kernel-wqe"
+                          or each.get("status")], [])
         self.assertEqual(records[-1]["name"], "disable_hca")
-        for each in records:
+        for each in filter(lambda each: "opcode" in each, records):
             self.assertEqual(int(each["in"][:4], 16), each["opcode"])
 
     def test_refusals_say_what_to_use(self):

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
 #include <string.h>
 
 #include "core/settings.h"
@@ -64,4 +65,12 @@ int setting_number(const char *value, u32 max, u32 *number,
 		return message_add(error, "valid values: 0 to %u", max);
 	*number = parsed;
 	return 0;
+}
+
+const char *setting_split(const char *value, char first[SETTING_WORD_SIZE])
+{
+	size_t length = strcspn(value, ":");
+
+	snprintf(first, SETTING_WORD_SIZE, "%.*s", (int)length, value);
+	return value[length] ? value + length + 1 : "";
 }

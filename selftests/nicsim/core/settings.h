@@ -32,4 +32,9 @@ int setting_choice(const char *value, const char *const *names, size_t count,
 int setting_number(const char *value, u32 max, u32 *number,
 		   struct message *error);
 
+#define SETTING_WORD_SIZE 64
+
+/* Copies what fits of @value before its colon. Returns what follows that, or "". */
+const char *setting_split(const char *value, char first[SETTING_WORD_SIZE]);
+
 #endif /* NICSIM_CORE_SETTINGS_H */

@@ -10,24 +10,24 @@ enum cap_type {
 	CAP_FLOW_TABLE = 7,
 };
 
-/* What a row needs: one of enum mlx5_option, or one of these. */
-enum {
-	ALWAYS = MLX5_OPTION_COUNT,
-	ON_ETHERNET,
-	WITHOUT_UMR_PAGE_SIZE,
-};
+/* What a row needs: options, and the conditions that follow them. */
+#define ALWAYS		0
+#define WITH(option)	BIT_ULL(MLX5_HAS_##option)
+#define WITHOUT(option) (WITH(option) | OPTIONS_ARE_OFF)
+#define ON_ETHERNET	BIT_ULL(MLX5_OPTION_COUNT)
+#define OPTIONS_ARE_OFF BIT_ULL(MLX5_OPTION_COUNT + 1)
 
 struct cap {
 	enum cap_type type;
 	struct ifc_field field;
 	u32 value;
-	unsigned int needs;
+	u64 needs;
 };
 
 #define GENERAL(member, value, needs) \
 	{ CAP_GENERAL, IFC_FIELD(cmd_hca_cap, member), value, needs }
 #define ATOMIC(member, value) \
-	{ CAP_ATOMIC, IFC_FIELD(atomic_caps, member), value, MLX5_HAS_ATOMICS }
+	{ CAP_ATOMIC, IFC_FIELD(atomic_caps, member), value, WITH(ATOMICS) }
 #define ROCE(member, value) \
 	{ CAP_ROCE, IFC_FIELD(roce_cap, member), value, ON_ETHERNET }
 #define OFFLOAD(member, value)                                            \
@@ -47,24 +47,25 @@ struct cap {
 
 static const struct cap caps[] = {
 	GENERAL(num_ports, 1, ALWAYS),
-	GENERAL(ib_virt, 1, ALWAYS),
+	GENERAL(ib_virt, 1, WITH(IB_VIRT)),
 	GENERAL(log_pg_sz, MLX5_PAGE_SHIFT, ALWAYS),
 	GENERAL(uar_sz, 5, ALWAYS), /* 2^5 MiB */
+	GENERAL(uar_4k, 1, WITH(UAR_4K)),
 	GENERAL(device_frequency_khz, MLX5_CLOCK_KHZ, ALWAYS),
 	GENERAL(device_frequency_mhz, MLX5_CLOCK_KHZ / 1000, ALWAYS),
 	GENERAL(local_ca_ack_delay, 16, ALWAYS),
-	GENERAL(bf, 1, MLX5_HAS_BLUEFLAME),
+	GENERAL(bf, 1, WITH(BLUEFLAME)),
 	GENERAL(log_bf_reg_size, MLX5_LOG_BLUEFLAME_REGISTER, ALWAYS),
 
 	GENERAL(log_max_eq, MLX5_LOG_EQS, ALWAYS),
 	GENERAL(log_max_eq_sz, MLX5_LOG_MAX_EQ_SIZE, ALWAYS),
 	GENERAL(log_max_cq, MLX5_LOG_OBJECTS, ALWAYS),
 	GENERAL(log_max_cq_sz, MLX5_LOG_MAX_CQ_SIZE, ALWAYS),
-	GENERAL(cqe_version, 1, ALWAYS),
+	GENERAL(cqe_version, 1, WITH(CQE_VERSION_1)),
 	GENERAL(cq_oi, 1, ALWAYS),
 	GENERAL(cq_moderation, 1, ALWAYS),
-	GENERAL(cq_resize, 1, MLX5_HAS_CQ_RESIZE),
-	GENERAL(sctr_data_cqe, 1, MLX5_HAS_SCATTER_TO_CQE),
+	GENERAL(cq_resize, 1, WITH(CQ_RESIZE)),
+	GENERAL(sctr_data_cqe, 1, WITH(SCATTER_TO_CQE)),
 
 	GENERAL(log_max_pd, MLX5_LOG_OBJECTS, ALWAYS),
 	GENERAL(log_max_xrcd, MLX5_LOG_OBJECTS, ALWAYS),
@@ -73,7 +74,17 @@ static const struct cap caps[] = {
 	GENERAL(log_max_klm_list_size, MLX5_LOG_MAX_KLMS, ALWAYS),
 	GENERAL(max_indirection, 1, ALWAYS),
 	GENERAL(imaicl, 1, ALWAYS),
-	GENERAL(umr_modify_entity_size_disabled, 1, WITHOUT_UMR_PAGE_SIZE),
+	GENERAL(umr_modify_entity_size_disabled, 1, WITHOUT(UMR_PAGE_SIZE)),
+	GENERAL(umr_modify_atomic_disabled, 1, WITHOUT(UMR_ATOMIC)),
+	GENERAL(relaxed_ordering_write, 1, WITH(RELAXED_ORDERING)),
+	GENERAL(relaxed_ordering_read, 1, WITH(RELAXED_ORDERING)),
+	GENERAL(relaxed_ordering_read_pci_enabled, 1, WITH(RELAXED_ORDERING)),
+	GENERAL(relaxed_ordering_write_umr, 1,
+		WITH(RELAXED_ORDERING) | WITH(UMR_RELAXED_ORDERING)),
+	GENERAL(relaxed_ordering_read_umr, 1,
+		WITH(RELAXED_ORDERING) | WITH(UMR_RELAXED_ORDERING)),
+	GENERAL(dump_fill_mkey, 1, WITH(SPECIAL_MKEYS)),
+	GENERAL(terminate_scatter_list_mkey, 1, WITH(SPECIAL_MKEYS)),
 
 	GENERAL(log_max_qp, MLX5_LOG_OBJECTS, ALWAYS),
 	GENERAL(log_max_qp_sz, MLX5_LOG_MAX_WQ_SIZE, ALWAYS),
@@ -89,20 +100,32 @@ static const struct cap caps[] = {
 	GENERAL(uc, 1, ALWAYS),
 	GENERAL(ud, 1, ALWAYS),
 	GENERAL(xrc, 1, ALWAYS),
-	GENERAL(qp_packet_based, 1, MLX5_HAS_PACKET_CREDITS),
-	GENERAL(dct, 1, MLX5_HAS_DC),
-	GENERAL(max_wqe_sz_sq_dc, MLX5_MAX_WQE_SIZE, MLX5_HAS_DC),
-	GENERAL(log_max_ra_req_dc, MLX5_LOG_MAX_READS, MLX5_HAS_DC),
-	GENERAL(log_max_ra_res_dc, MLX5_LOG_MAX_READS, MLX5_HAS_DC),
+	GENERAL(stat_rate_support, MLX5_STATIC_RATES, ALWAYS),
+	GENERAL(apm, 1, WITH(PATH_MIGRATION)),
+	GENERAL(ece_support, 1, WITH(ECE)),
+	GENERAL(log_max_mcg, MLX5_LOG_GROUPS, WITH(MULTICAST)),
+	GENERAL(max_qp_mcg, MLX5_QPS_PER_GROUP, WITH(MULTICAST)),
+	GENERAL(block_lb_mc, 1, WITH(BLOCK_LOOPBACK)),
+	GENERAL(qp_packet_based, 1, WITH(PACKET_CREDITS)),
+	GENERAL(dct, 1, WITH(DC)),
+	GENERAL(dc_req_scat_data_cqe, 1, WITH(DC) | WITH(DCI_SHORT_SCATTER)),
+	GENERAL(max_wqe_sz_sq_dc, MLX5_MAX_WQE_SIZE, WITH(DC)),
+	GENERAL(log_max_ra_req_dc, MLX5_LOG_MAX_READS, WITH(DC)),
+	GENERAL(log_max_ra_res_dc, MLX5_LOG_MAX_READS, WITH(DC)),
 
-	GENERAL(max_qp_cnt, MLX5_COUNTER_SETS, ALWAYS),
-	GENERAL(out_of_seq_cnt, 1, ALWAYS),
-	GENERAL(retransmission_q_counters, 1, ALWAYS),
-	GENERAL(enhanced_error_q_counters, 1, ALWAYS),
-	GENERAL(vport_counters, 1, ALWAYS),
-	GENERAL(rts2rts_qp_counters_set_id, 1, MLX5_HAS_COUNTER_REBIND),
+	GENERAL(max_qp_cnt, MLX5_COUNTER_SETS, WITH(COUNTER_SETS)),
+	GENERAL(roce_accl, 1, WITH(ROCE_ACCL_COUNTERS)),
+	GENERAL(cc_query_allowed, 1, WITH(CONGESTION_COUNTERS)),
+	GENERAL(pcam_reg, 1, WITH(ICRC_COUNTER)),
+	GENERAL(qkv, 1, ALWAYS),
+	GENERAL(pkv, 1, ALWAYS),
+	GENERAL(out_of_seq_cnt, 1, WITH(SEQUENCE_COUNTER)),
+	GENERAL(retransmission_q_counters, 1, WITH(RETRANSMISSION_COUNTERS)),
+	GENERAL(enhanced_error_q_counters, 1, WITH(ERROR_COUNTERS)),
+	GENERAL(vport_counters, 1, WITH(VPORT_COUNTERS)),
+	GENERAL(rts2rts_qp_counters_set_id, 1, WITH(COUNTER_REBIND)),
 
-	GENERAL(atomic, 1, MLX5_HAS_ATOMICS),
+	GENERAL(atomic, 1, WITH(ATOMICS)),
 	ATOMIC(atomic_operations, COMPARE_SWAP_AND_FETCH_ADD),
 	ATOMIC(atomic_size_qp, ATOMIC_SIZE),
 	ATOMIC(atomic_size_dc, ATOMIC_SIZE),
@@ -126,6 +149,8 @@ static const struct cap caps[] = {
 	GENERAL(log_max_current_uc_list, 7, ON_ETHERNET),
 	GENERAL(log_max_current_mc_list, 7, ON_ETHERNET),
 	GENERAL(log_max_vlan_list, 7, ON_ETHERNET),
+	GENERAL(disable_local_lb_uc, 1, ON_ETHERNET | WITH(LOOPBACK_CONTROL)),
+	GENERAL(disable_local_lb_mc, 1, ON_ETHERNET | WITH(LOOPBACK_CONTROL)),
 	OFFLOAD(csum_cap, 1),
 	OFFLOAD(vlan_cap, 1),
 	OFFLOAD(max_lso_cap, MLX5_LOG_MAX_LSO),
@@ -146,11 +171,11 @@ static const struct cap caps[] = {
 
 static bool is_offered(const struct mlx5 *mlx5, const struct cap *cap)
 {
-	if (cap->needs == ON_ETHERNET)
-		return mlx5->is_ethernet;
-	if (cap->needs == WITHOUT_UMR_PAGE_SIZE)
-		return !mlx5_has(mlx5, MLX5_HAS_UMR_PAGE_SIZE);
-	return cap->needs == ALWAYS || mlx5_has(mlx5, cap->needs);
+	u64 met = mlx5->state.options | (mlx5->is_ethernet ? ON_ETHERNET : 0);
+
+	if (cap->needs & OPTIONS_ARE_OFF)
+		return !(cap->needs & met);
+	return !(cap->needs & ~met);
 }
 
 /* Returns false if nothing of @type is offered. */
@@ -184,13 +209,16 @@ bool mlx5_query_hca_cap(struct mlx5_command *command)
 
 	if (!fill(command->mlx5, type, bytes))
 		return refuse_type(command);
-	if (type == CAP_GENERAL && is_current)
+	if (type == CAP_GENERAL && is_current) {
 		IFC_SET(cmd_hca_cap, bytes, log_max_qp,
 			command->mlx5->state.log_max_qp);
+		IFC_SET(cmd_hca_cap, bytes, uar_4k,
+			command->mlx5->state.uses_4k_uars);
+	}
 	return true;
 }
 
-/* A driver may ask for fewer QPs. The rest it can only repeat. */
+/* A driver may ask for fewer QPs, or 4 KiB UARs. The rest it can only repeat. */
 static bool set_general(struct mlx5_command *command, const u8 *wanted,
 			u8 *offered)
 {
@@ -206,6 +234,8 @@ static bool set_general(struct mlx5_command *command, const u8 *wanted,
 				bit);
 	}
 	command->mlx5->state.log_max_qp = log_max_qp;
+	command->mlx5->state.uses_4k_uars =
+		IFC_GET(cmd_hca_cap, wanted, uar_4k);
 	return true;
 }
 

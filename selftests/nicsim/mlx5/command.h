@@ -63,10 +63,14 @@ bool mlx5_check_scatter(struct mlx5_command *command, u32 room,
 			const struct mlx5_cq *cq);
 bool mlx5_check_pages(struct mlx5_command *command, u32 needed);
 bool mlx5_check_own_port(struct mlx5_command *command, u32 number);
+bool mlx5_check_own_vport(struct mlx5_command *command);
 
 /* What QPs and DCTs share. Returns NULL after failing the command. */
 struct mlx5_qp *mlx5_qp_create(struct mlx5_command *command);
 bool mlx5_qp_use_pd(struct mlx5_command *command, u32 number);
+bool mlx5_check_ece(struct mlx5_command *command, u32 wanted);
+/* Returns the options that are now in force. Asking for none changes none. */
+u32 mlx5_qp_agree_ece(struct mlx5_qp *qp, u32 wanted);
 
 /* A handler returns whether it succeeded. */
 bool mlx5_query_hca_cap(struct mlx5_command *command);
@@ -94,6 +98,8 @@ bool mlx5_query_mkey(struct mlx5_command *command);
 bool mlx5_create_qp(struct mlx5_command *command);
 bool mlx5_modify_qp(struct mlx5_command *command);
 bool mlx5_query_qp(struct mlx5_command *command);
+bool mlx5_attach_to_mcg(struct mlx5_command *command);
+bool mlx5_detach_from_mcg(struct mlx5_command *command);
 bool mlx5_create_dct(struct mlx5_command *command);
 bool mlx5_drain_dct(struct mlx5_command *command);
 bool mlx5_query_dct(struct mlx5_command *command);
@@ -108,12 +114,15 @@ bool mlx5_alloc_q_counter(struct mlx5_command *command);
 bool mlx5_dealloc_q_counter(struct mlx5_command *command);
 bool mlx5_query_q_counter(struct mlx5_command *command);
 bool mlx5_query_vport_counter(struct mlx5_command *command);
+bool mlx5_query_congestion(struct mlx5_command *command);
 
 bool mlx5_access_register(struct mlx5_command *command);
 bool mlx5_query_vport_state(struct mlx5_command *command);
 bool mlx5_query_nic_vport(struct mlx5_command *command);
 bool mlx5_modify_nic_vport(struct mlx5_command *command);
 bool mlx5_query_hca_vport(struct mlx5_command *command);
+bool mlx5_modify_hca_vport(struct mlx5_command *command);
+bool mlx5_mad_ifc(struct mlx5_command *command);
 bool mlx5_query_gid(struct mlx5_command *command);
 bool mlx5_query_pkey(struct mlx5_command *command);
 bool mlx5_set_roce_address(struct mlx5_command *command);

@@ -29,6 +29,9 @@ static struct mlx5_counter_set *set_of(struct mlx5_command *command)
 
 bool mlx5_alloc_q_counter(struct mlx5_command *command)
 {
+	/* mlx5_core tries without looking at the capability. */
+	if (!mlx5_has(command->mlx5, MLX5_HAS_COUNTER_SETS))
+		return mlx5_refuse(command, MLX5_LIMIT_EXCEEDED);
 	if (!mlx5_alloc_plain(command))
 		return false;
 	*set_of(command) = (struct mlx5_counter_set){};
@@ -115,27 +118,46 @@ bool mlx5_query_q_counter(struct mlx5_command *command)
 	OUT(query_q_counter, packet_seq_err, counted->sequence_naks);
 	OUT(query_q_counter, local_ack_timeout_err, counted->timeouts);
 	report_errors(command, set->send_errors, set->receive_errors);
+	mlx5_report_quiet_counters(command->mlx5, MLX5_GROUP_QUEUE,
+				   command->out);
 	if (IN(query_q_counter, clear))
 		*set = (struct mlx5_counter_set){};
 	return true;
 }
 
-static void put_traffic(u8 *counter, const struct traffic *traffic)
+bool mlx5_query_congestion(struct mlx5_command *command)
 {
-	IFC_SET(traffic_counter, counter, packets, traffic->count);
-	IFC_SET(traffic_counter, counter, octets, traffic->bytes);
+	mlx5_report_quiet_counters(command->mlx5, MLX5_GROUP_CONGESTION,
+				   command->out);
+	return mlx5_require(command, MLX5_HAS_CONGESTION_COUNTERS);
+}
+
+static struct traffic traffic_without(struct traffic all, struct traffic part)
+{
+	return (struct traffic){ all.count - part.count,
+				 all.bytes - part.bytes };
+}
+
+static void put_traffic(u8 *counter, struct traffic traffic)
+{
+	IFC_SET(traffic_counter, counter, packets, traffic.count);
+	IFC_SET(traffic_counter, counter, octets, traffic.bytes);
 }
 
 #define REPORT(member, traffic) \
-	put_traffic(OUT_AT(query_vport_counter, member), &(traffic))
+	put_traffic(OUT_AT(query_vport_counter, member), traffic)
 
 bool mlx5_query_vport_counter(struct mlx5_command *command)
 {
 	struct port_counters *rdma = &command->mlx5->port.counters;
 	struct mlx5_state *state = &command->mlx5->state;
 
-	REPORT(received_ib_unicast, rdma->received);
-	REPORT(transmitted_ib_unicast, rdma->transmitted);
+	REPORT(received_ib_unicast,
+	       traffic_without(rdma->received, rdma->multicast_received));
+	REPORT(transmitted_ib_unicast,
+	       traffic_without(rdma->transmitted, rdma->multicast_transmitted));
+	REPORT(received_ib_multicast, rdma->multicast_received);
+	REPORT(transmitted_ib_multicast, rdma->multicast_transmitted);
 	REPORT(received_eth_unicast, state->frames_in[MLX5_UNICAST]);
 	REPORT(received_eth_multicast, state->frames_in[MLX5_MULTICAST]);
 	REPORT(received_eth_broadcast, state->frames_in[MLX5_BROADCAST]);

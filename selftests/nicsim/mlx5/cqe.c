@@ -110,7 +110,8 @@ static u32 user_index_of(const struct mlx5_qp *qp, const struct mlx5_srq *srq)
 	u32 index = srq && srq == qp->xrc_srq ? srq->user_index :
 						qp->user_index;
 
-	if (index != NO_USER_INDEX)
+	if (index != NO_USER_INDEX &&
+	    mlx5_has(qp->object.mlx5, MLX5_HAS_CQE_VERSION_1))
 		return index;
 	return srq ? srq->object.number : 0;
 }

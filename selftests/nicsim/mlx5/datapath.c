@@ -7,21 +7,32 @@
 static struct qp *find_qp(struct port *port, u32 number)
 {
 	struct mlx5 *mlx5 = mlx5_of_port(port);
-	struct mlx5_qp *qp = mlx5->state.gsi;
+	struct mlx5_qp *qp;
 
-	if (number != MLX5_GSI_NUMBER)
+	if (number == MLX5_SMI_NUMBER)
+		qp = mlx5_has_smi(mlx5) ? mlx5->state.smi : NULL;
+	else if (number == MLX5_GSI_NUMBER)
+		qp = mlx5->state.gsi;
+	else
 		qp = mlx5_find(mlx5, MLX5_QP, number) ?:
 			     mlx5_find(mlx5, MLX5_DCT, number);
 	if (!qp || qp->qp.number != number || qp->type == MLX5_QPC_ST_DCI ||
-	    qp->type == MLX5_QPC_ST_REG_UMR || qp->type == MLX5_QPC_ST_QP0)
+	    qp->type == MLX5_QPC_ST_REG_UMR)
 		return NULL;
 	return &qp->qp;
 }
 
 static const struct mr *find_mr(struct port *port, u32 key, enum key_kind kind)
 {
-	struct mlx5_mkey *mkey = mlx5_mkey_find(mlx5_of_port(port), key);
+	static const struct mr nothing = { .kind = MR_NOTHING,
+					   .access = ACCESS_LOCAL_WRITE,
+					   .length = UINT64_MAX };
+	struct mlx5 *mlx5 = mlx5_of_port(port);
+	struct mlx5_mkey *mkey = mlx5_mkey_find(mlx5, key);
 
+	if (key == MLX5_KEY_DUMP_AND_FILL &&
+	    mlx5_has(mlx5, MLX5_HAS_SPECIAL_MKEYS))
+		return &nothing;
 	return mkey && mkey->is_usable && mkey->variant == (u8)key ? &mkey->mr :
 								     NULL;
 }
@@ -103,6 +114,7 @@ const struct port_ops mlx5_port_ops = {
 	.next_recv = next_recv,
 	.complete = mlx5_complete,
 	.is_addressed = mlx5_is_addressed,
+	.next_member = mlx5_next_member,
 	.notify = notify,
 	.run_local = mlx5_umr_run,
 	.invalidate = mlx5_remote_invalidate,

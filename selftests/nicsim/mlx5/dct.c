@@ -18,6 +18,7 @@ static bool check_context(struct mlx5_command *command, const u8 *dctc)
 	    !mlx5_require(command, MLX5_HAS_ATOMICS))
 		return false;
 	return mlx5_require(command, MLX5_HAS_DC) &&
+	       mlx5_check_ece(command, IFC_GET(dctc, dctc, ece)) &&
 	       mlx5_check_own_port(command, IFC_GET(dctc, dctc, port)) &&
 	       mlx5_check_counter_set(command,
 				      IFC_GET(dctc, dctc, counter_set_id));
@@ -33,6 +34,7 @@ bool mlx5_create_dct(struct mlx5_command *command)
 	memcpy(dct->context, dctc, IFC_SIZE(dctc));
 	dct->type = MLX5_TYPE_DCT;
 	dct->user_index = IFC_GET(dctc, dctc, user_index);
+	OUT(create_dct, ece, mlx5_qp_agree_ece(dct, IFC_GET(dctc, dctc, ece)));
 	dct->qp.service = SERVICE_DYNAMIC_CONNECTION;
 	dct->qp.pd = IFC_GET(dctc, dctc, pd);
 	dct->qp.has_shared_receives = true;
@@ -79,6 +81,7 @@ bool mlx5_query_dct(struct mlx5_command *command)
 	struct mlx5_qp *dct = command->object;
 
 	memcpy(dctc, dct->context, IFC_SIZE(dctc));
+	IFC_SET(dctc, dctc, ece, dct->ece);
 	IFC_SET(dctc, dctc, state,
 		is_drained(dct) ? MLX5_DCTC_STATE_DRAINED :
 				  MLX5_DCTC_STATE_ACTIVE);

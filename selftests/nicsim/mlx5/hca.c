@@ -4,9 +4,8 @@
 
 #include "mlx5/command.h"
 
-#define IEEE_VENDOR_MELLANOX 0x0002c9
-#define BOARD_ID	     "NICSIM_MLX5"
-#define ISSI		     1
+#define BOARD_ID "NICSIM_MLX5"
+#define ISSI	 1
 
 /* It starts afresh, which is how a driver recovers from an earlier one. */
 bool mlx5_enable_hca(struct mlx5_command *command)
@@ -88,16 +87,18 @@ bool mlx5_set_issi(struct mlx5_command *command)
 bool mlx5_query_adapter(struct mlx5_command *command)
 {
 	OUT(query_adapter, query_adapter_struct.ieee_vendor_id,
-	    IEEE_VENDOR_MELLANOX);
+	    MLX5_IEEE_VENDOR);
 	memcpy(OUT_AT(query_adapter, query_adapter_struct.vsd_contd_psid),
 	       BOARD_ID, sizeof(BOARD_ID));
 	return true;
 }
 
-/* The capabilities offer no other special key. */
 bool mlx5_query_special_contexts(struct mlx5_command *command)
 {
 	OUT(query_special_contexts, terminate_scatter_list_mkey,
 	    MLX5_KEY_END_OF_LIST);
+	if (mlx5_has(command->mlx5, MLX5_HAS_SPECIAL_MKEYS))
+		OUT(query_special_contexts, dump_fill_mkey,
+		    MLX5_KEY_DUMP_AND_FILL);
 	return true;
 }

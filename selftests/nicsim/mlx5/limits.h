@@ -38,6 +38,15 @@
 /* What all mkeys together may have, in segments of two MTTs or one KLM. */
 #define MLX5_TRANSLATION_BUDGET (16 * MIB)
 
+#define MLX5_LOG_GROUPS	    10
+#define MLX5_QPS_PER_GROUP  16
+#define MLX5_QUIET_COUNTERS 32
+/* Version 1 and four options, whose meaning is the vendor's secret. */
+#define MLX5_ECE_OPTIONS 0x1000000fU
+/* The codes of all static rates but 200 and 400 Gb/s. */
+#define MLX5_STATIC_RATES 0xffaf
+
+#define MLX5_PORT_NUMBER    1
 #define MLX5_ROCE_ADDRESSES 16
 #define MLX5_IB_GIDS	    8
 #define MLX5_PKEYS	    128

@@ -151,6 +151,10 @@ bool mlx5_create_mkey(struct mlx5_command *command)
 		return false;
 	mkey->object.release = release_mkey;
 	memcpy(mkey->context, mkc, sizeof(mkey->context));
+	if ((IFC_GET(mkc, mkc, relaxed_ordering_write) ||
+	     IFC_GET(mkc, mkc, relaxed_ordering_read)) &&
+	    !mlx5_require(command, MLX5_HAS_RELAXED_ORDERING))
+		return false;
 	if (!mlx5_use(command, MLX5_PD, IFC_GET(mkc, mkc, pd)) ||
 	    !choose_kind(command, mkey))
 		return false;

@@ -14,13 +14,35 @@
 /* Capabilities that a setting can withdraw. */
 enum mlx5_option {
 	MLX5_HAS_ATOMICS,
+	MLX5_HAS_BLOCK_LOOPBACK,
 	MLX5_HAS_BLUEFLAME,
+	MLX5_HAS_CONGESTION_COUNTERS,
+	MLX5_HAS_COUNTER_SETS,
 	MLX5_HAS_CQ_RESIZE,
+	MLX5_HAS_CQE_VERSION_1,
 	MLX5_HAS_DC,
+	MLX5_HAS_DCI_SHORT_SCATTER,
+	MLX5_HAS_ECE,
+	MLX5_HAS_ERROR_COUNTERS,
+	MLX5_HAS_IB_VIRT,
+	MLX5_HAS_ICRC_COUNTER,
+	MLX5_HAS_LOOPBACK_CONTROL,
+	MLX5_HAS_MULTICAST,
+	MLX5_HAS_SEQUENCE_COUNTER,
 	MLX5_HAS_PACKET_CREDITS,
+	MLX5_HAS_PATH_MIGRATION,
+	MLX5_HAS_RELAXED_ORDERING,
+	MLX5_HAS_RETRANSMISSION_COUNTERS,
+	MLX5_HAS_ROCE_ACCL_COUNTERS,
 	MLX5_HAS_COUNTER_REBIND,
 	MLX5_HAS_SCATTER_TO_CQE,
+	MLX5_HAS_SMI,
+	MLX5_HAS_SPECIAL_MKEYS,
+	MLX5_HAS_UAR_4K,
+	MLX5_HAS_UMR_ATOMIC,
 	MLX5_HAS_UMR_PAGE_SIZE,
+	MLX5_HAS_UMR_RELAXED_ORDERING,
+	MLX5_HAS_VPORT_COUNTERS,
 	MLX5_OPTION_COUNT,
 };
 
@@ -35,6 +57,7 @@ enum mlx5_kind {
 	MLX5_SQ,
 	MLX5_TIS,
 	MLX5_TRANSPORT_DOMAIN,
+	MLX5_MEMBERSHIP,
 	MLX5_DCT,
 	MLX5_QP,
 	MLX5_RMP,
@@ -159,6 +182,7 @@ struct mlx5_qp {
 	u8 type;
 	u8 counter_set;
 	u32 user_index;
+	u32 ece;
 	struct mlx5_cq *send_cq, *receive_cq;
 	struct mlx5_srq *srq;
 	struct mlx5_srq *xrc_srq; /* only while a request is served */
@@ -209,10 +233,11 @@ enum mlx5_phase {
 /* All that a reset returns to zero. */
 struct mlx5_state {
 	enum mlx5_phase phase;
-	u32 options;
+	u64 options;
 	bool leaks_excused;
 	u16 issi;
 	u8 log_max_qp;
+	bool uses_4k_uars;
 	u32 health_counter;
 	u32 queue_high;
 	u64 queue;
@@ -225,11 +250,13 @@ struct mlx5_state {
 	u32 translation_segments;
 
 	struct mlx5_counter_set counter_sets[MLX5_COUNTER_SETS + 1];
-	struct mlx5_qp *gsi;
+	struct mlx5_qp *smi, *gsi;
 	u32 root_table;
 
 	bool port_disabled;
 	bool roce_enabled;
+	bool no_unicast_loopback, no_multicast_loopback;
+	u32 port_services; /* the bits of the port's capabilities that software sets */
 	u16 port_mtu, vport_mtu;
 	u8 node_description[64];
 	struct mlx5_roce_address addresses[MLX5_ROCE_ADDRESSES];
@@ -245,9 +272,12 @@ struct mlx5_pending {
 };
 
 struct mlx5_settings {
-	u32 options; /* for the next ENABLE_HCA */
+	u64 options; /* for the next ENABLE_HCA */
 	u32 latency_us;
 	bool link_down;
+	u16 lid; /* 0 for the default */
+	u16 pkeys[MLX5_PKEYS];
+	u32 quiet_counters[MLX5_QUIET_COUNTERS];
 	struct faults faults;
 };
 
@@ -269,7 +299,7 @@ struct mlx5 {
 
 static inline bool mlx5_has(const struct mlx5 *mlx5, enum mlx5_option option)
 {
-	return mlx5->state.options & BIT(option);
+	return mlx5->state.options & BIT_ULL(option);
 }
 
 static inline u64 mlx5_clock(const struct mlx5 *mlx5)
@@ -305,6 +335,27 @@ void mlx5_pages_review(struct mlx5 *mlx5);
 extern const struct setting mlx5_settings[];
 void mlx5_settings_init(struct mlx5_settings *settings);
 
+/* injection.c */
+int mlx5_inject_event(struct nic *nic, const char *value,
+		      struct message *error);
+
+/* quiet_counters.c */
+enum mlx5_counter_group {
+	MLX5_GROUP_QUEUE,
+	MLX5_GROUP_CONGESTION,
+	MLX5_GROUP_ETHERNET_EXTENDED,
+	MLX5_GROUP_INFINIBAND,
+};
+
+int mlx5_set_quiet_counter(struct nic *nic, const char *value,
+			   struct message *error);
+void mlx5_report_quiet_counters(const struct mlx5 *mlx5,
+				enum mlx5_counter_group group, u8 *layout);
+
+/* multicast.c */
+struct qp *mlx5_next_member(struct port *port, const struct route *route,
+			    u32 *cursor);
+
 /* uar.c */
 void mlx5_uar_write(struct mlx5 *mlx5, u64 offset, const u8 *data, u32 size);
 
@@ -329,6 +380,8 @@ void mlx5_mkey_refresh(struct mlx5_mkey *mkey);
 bool mlx5_mkey_translate(struct mlx5_mkey *mkey, u32 first_segment,
 			 const u8 *segments, u32 count);
 bool mlx5_umr_run(struct qp *qp);
+/* Returns a copy of the list that the latest WQE points to, or NULL. */
+u8 *mlx5_umr_copy_list(struct mlx5_qp *qp, u32 *size);
 bool mlx5_remote_invalidate(struct qp *qp, u32 key);
 
 /* work_queue.c */
@@ -357,12 +410,29 @@ void mlx5_qp_poll_flush(struct timer *timer);
 extern const struct port_ops mlx5_port_ops;
 
 /* port.c */
+u64 mlx5_guid(const struct mlx5 *mlx5);
 void mlx5_port_reset(struct mlx5 *mlx5);
+void mlx5_port_event(struct mlx5 *mlx5, enum mlx5_port_change change);
 /* Follows the phase, the cable and PAOS, and reports a change. */
 void mlx5_port_update(struct mlx5 *mlx5);
 /* Fills in the source of @route. Without one, it leads nowhere. */
 void mlx5_route_from(struct mlx5 *mlx5, u32 gid_index, bool has_grh,
 		     struct route *route);
 bool mlx5_is_addressed(struct port *port, const struct route *route);
+
+/* subnet.c */
+struct mlx5_port_info {
+	u32 capabilities;
+	u16 lid, manager_lid;
+	u8 state, physical_state;
+	u8 subnet_timeout;
+};
+
+u16 mlx5_lid(const struct mlx5 *mlx5);
+bool mlx5_has_smi(const struct mlx5 *mlx5);
+struct mlx5_port_info mlx5_port_info(const struct mlx5 *mlx5);
+void mlx5_set_port_services(struct mlx5 *mlx5, u32 mask, u32 capabilities);
+int mlx5_set_lid(struct nic *nic, const char *value, struct message *error);
+int mlx5_set_pkey(struct nic *nic, const char *value, struct message *error);
 
 #endif /* NICSIM_MLX5_MLX5_H */

@@ -29,6 +29,7 @@ static const struct {
 	[MLX5_FLOW_TABLE] = { "flow table", 0x68000, MANY },
 	[MLX5_FLOW_GROUP] = { "flow group", 0x70000, MANY },
 	[MLX5_FLOW] = { "flow", 0x78000, MANY },
+	[MLX5_MEMBERSHIP] = { "multicast membership", 0x7c000, MANY },
 	[MLX5_MKEY] = { "mkey", 0x80000, BIT(MLX5_LOG_MKEYS) },
 };
 

@@ -1,47 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The port's addresses and state. On InfiniBand it is as a subnet manager would
- * have left it: active, with the host's number plus one as its LID.
- */
+/* The port's addresses and state. */
 #include <string.h>
 
 #include "mlx5/command.h"
 
-#define PORT_NUMBER 1
 /* Locally administered, with the host's number plus one in the last byte. */
 #define MAC_BASE	     0x0200c9000000ULL
 #define GUID_BASE	     0x0200c9fffe000000ULL
 #define SUBNET_PREFIX	     0xfe80000000000000ULL
-#define MANAGER_LID	     0x100
 #define DEFAULT_ETHERNET_MTU 1522
-
-#define IB_PORT_DOWN	       1
-#define IB_PORT_ACTIVE	       4
-#define IB_PHYSICAL_POLLING    2
-#define IB_PHYSICAL_LINK_UP    5
-#define IB_CAP_SYSTEM_GUID     BIT(11)
-#define IB_CAP_EXTENDED_SPEEDS BIT(14)
-#define IB_CAP_CM	       BIT(16)
-#define IB_SUBNET_TIMEOUT      18
 
 #define ROCE_VERSION_1 0
 #define ROCE_VERSION_2 2
 #define ROCE_L3_IPV4   0
 
-static u16 lid_of(const struct mlx5 *mlx5)
+u64 mlx5_guid(const struct mlx5 *mlx5)
 {
-	return mlx5->host->index + 1;
-}
-
-static u64 guid_of(const struct mlx5 *mlx5)
-{
-	return GUID_BASE + lid_of(mlx5);
+	return GUID_BASE + mlx5->host->index + 1;
 }
 
 void mlx5_port_reset(struct mlx5 *mlx5)
 {
 	put_be64(mlx5->port.gid.bytes, SUBNET_PREFIX);
-	put_be64(mlx5->port.gid.bytes + sizeof(u64), guid_of(mlx5));
+	put_be64(mlx5->port.gid.bytes + sizeof(u64), mlx5_guid(mlx5));
 	mlx5->port.up = false;
 	mlx5->port.counters = (struct port_counters){};
 	mlx5->state.port_mtu = mlx5->is_ethernet ? DEFAULT_ETHERNET_MTU :
@@ -49,18 +30,25 @@ void mlx5_port_reset(struct mlx5 *mlx5)
 	mlx5->state.vport_mtu = mlx5->state.port_mtu;
 }
 
+void mlx5_port_event(struct mlx5 *mlx5, enum mlx5_port_change change)
+{
+	struct mlx5_eqe eqe = {
+		.type = MLX5_EVENT_PORT_CHANGE,
+		.subtype = change,
+		.port.number = MLX5_PORT_NUMBER << 4,
+	};
+
+	mlx5_event(mlx5, &eqe);
+}
+
 void mlx5_port_update(struct mlx5 *mlx5)
 {
 	bool up = mlx5->state.phase == MLX5_RUNNING &&
 		  !mlx5->state.port_disabled && !mlx5->settings.link_down;
-	struct mlx5_eqe eqe = {
-		.type = MLX5_EVENT_PORT_CHANGE,
-		.subtype = up ? MLX5_PORT_WENT_ACTIVE : MLX5_PORT_WENT_DOWN,
-		.port.number = PORT_NUMBER << 4,
-	};
 
 	if (up != mlx5->port.up)
-		mlx5_event(mlx5, &eqe);
+		mlx5_port_event(mlx5, up ? MLX5_PORT_WENT_ACTIVE :
+					   MLX5_PORT_WENT_DOWN);
 	mlx5->port.up = up;
 }
 
@@ -70,7 +58,7 @@ void mlx5_route_from(struct mlx5 *mlx5, u32 gid_index, bool has_grh,
 	const struct mlx5_roce_address *address;
 
 	if (!mlx5->is_ethernet) {
-		route->link_source = has_grh && gid_index ? 0 : lid_of(mlx5);
+		route->link_source = has_grh && gid_index ? 0 : mlx5_lid(mlx5);
 		route->source = mlx5->port.gid;
 		route->header = has_grh ? ROUTE_GRH : ROUTE_LOCAL;
 	} else if (gid_index < MLX5_ROCE_ADDRESSES &&
@@ -89,7 +77,7 @@ bool mlx5_is_addressed(struct port *port, const struct route *route)
 	if (!route->link_source || !route->link_target)
 		return false;
 	if (!mlx5->is_ethernet)
-		return route->link_target == lid_of(mlx5) &&
+		return route->link_target == mlx5_lid(mlx5) &&
 		       (route->header == ROUTE_LOCAL ||
 			gid_equal(&route->target, &port->gid));
 
@@ -109,13 +97,13 @@ bool mlx5_is_addressed(struct port *port, const struct route *route)
 /* Zero stands for the function's own port. */
 bool mlx5_check_own_port(struct mlx5_command *command, u32 number)
 {
-	return number <= PORT_NUMBER ||
+	return number <= MLX5_PORT_NUMBER ||
 	       mlx5_violation(command, MLX5_BAD_PARAMETER,
 			      "there is no port %u", number);
 }
 
 /* All vport commands have this bit in the same place. */
-static bool check_own_vport(struct mlx5_command *command)
+bool mlx5_check_own_vport(struct mlx5_command *command)
 {
 	return !IN(query_vport_state, other_vport) ||
 	       mlx5_violation(command, MLX5_BAD_PARAMETER,
@@ -155,7 +143,7 @@ bool mlx5_query_vport_state(struct mlx5_command *command)
 {
 	OUT(query_vport_state, admin_state, 1);
 	OUT(query_vport_state, state, command->mlx5->port.up);
-	return check_own_vport(command);
+	return mlx5_check_own_vport(command);
 }
 
 bool mlx5_query_nic_vport(struct mlx5_command *command)
@@ -164,15 +152,40 @@ bool mlx5_query_nic_vport(struct mlx5_command *command)
 	struct mlx5 *mlx5 = command->mlx5;
 
 	IFC_SET(nic_vport_context, context, roce_en, mlx5->state.roce_enabled);
+	IFC_SET(nic_vport_context, context, disable_uc_local_lb,
+		mlx5->state.no_unicast_loopback);
+	IFC_SET(nic_vport_context, context, disable_mc_local_lb,
+		mlx5->state.no_multicast_loopback);
 	IFC_SET(nic_vport_context, context, mtu, mlx5->state.vport_mtu);
-	IFC_SET(nic_vport_context, context, system_image_guid, guid_of(mlx5));
-	IFC_SET(nic_vport_context, context, node_guid, guid_of(mlx5));
-	IFC_SET(nic_vport_context, context, port_guid, guid_of(mlx5));
+	IFC_SET(nic_vport_context, context, system_image_guid, mlx5_guid(mlx5));
+	IFC_SET(nic_vport_context, context, node_guid, mlx5_guid(mlx5));
+	IFC_SET(nic_vport_context, context, port_guid, mlx5_guid(mlx5));
 	IFC_SET(nic_vport_context, context, qkey_violation_counter,
 		mlx5->port.counters.qkey_violations);
 	IFC_SET(nic_vport_context, context, permanent_address,
-		MAC_BASE + lid_of(mlx5));
-	return check_own_vport(command);
+		MAC_BASE + mlx5->host->index + 1);
+	return mlx5_check_own_vport(command);
+}
+
+static bool set_loopback(struct mlx5_command *command, const u8 *select)
+{
+	bool unicast = IFC_GET(modify_nic_vport_field_select, select,
+			       disable_uc_local_lb);
+	bool multicast = IFC_GET(modify_nic_vport_field_select, select,
+				 disable_mc_local_lb);
+	const u8 *context = IN_AT(modify_nic_vport_context, nic_vport_context);
+	struct mlx5_state *state = &command->mlx5->state;
+
+	if ((unicast || multicast) &&
+	    !mlx5_require(command, MLX5_HAS_LOOPBACK_CONTROL))
+		return false;
+	if (unicast)
+		state->no_unicast_loopback = IFC_GET(nic_vport_context, context,
+						     disable_uc_local_lb);
+	if (multicast)
+		state->no_multicast_loopback = IFC_GET(
+			nic_vport_context, context, disable_mc_local_lb);
+	return true;
 }
 
 /* Address lists and promiscuity are for an e-switch; flow tables filter here. */
@@ -181,11 +194,12 @@ bool mlx5_modify_nic_vport(struct mlx5_command *command)
 	const u8 *select = IN_AT(modify_nic_vport_context, field_select);
 	struct mlx5_state *state = &command->mlx5->state;
 
-	if (!check_own_vport(command) ||
+	if (!mlx5_check_own_vport(command) ||
 	    IFC_GET(modify_nic_vport_field_select, select, affiliation) ||
 	    IFC_GET(modify_nic_vport_field_select, select, node_guid) ||
 	    IFC_GET(modify_nic_vport_field_select, select, port_guid) ||
-	    IFC_GET(modify_nic_vport_field_select, select, permanent_address))
+	    IFC_GET(modify_nic_vport_field_select, select, permanent_address) ||
+	    !set_loopback(command, select))
 		return false;
 	if (IFC_GET(modify_nic_vport_field_select, select, roce_en))
 		state->roce_enabled =
@@ -194,52 +208,4 @@ bool mlx5_modify_nic_vport(struct mlx5_command *command)
 		state->vport_mtu =
 			IN(modify_nic_vport_context, nic_vport_context.mtu);
 	return true;
-}
-
-bool mlx5_query_hca_vport(struct mlx5_command *command)
-{
-	u8 *context = OUT_AT(query_hca_vport_context, hca_vport_context);
-	struct mlx5 *mlx5 = command->mlx5;
-	u8 state = mlx5->port.up ? IB_PORT_ACTIVE : IB_PORT_DOWN;
-
-	IFC_SET(hca_vport_context, context, port_state, state);
-	IFC_SET(hca_vport_context, context, vport_state, state);
-	IFC_SET(hca_vport_context, context, port_physical_state,
-		mlx5->port.up ? IB_PHYSICAL_LINK_UP : IB_PHYSICAL_POLLING);
-	IFC_SET(hca_vport_context, context, system_image_guid, guid_of(mlx5));
-	IFC_SET(hca_vport_context, context, node_guid, guid_of(mlx5));
-	IFC_SET(hca_vport_context, context, port_guid, guid_of(mlx5));
-	IFC_SET(hca_vport_context, context, cap_mask1,
-		IB_CAP_SYSTEM_GUID | IB_CAP_EXTENDED_SPEEDS | IB_CAP_CM);
-	IFC_SET(hca_vport_context, context, lid, lid_of(mlx5));
-	IFC_SET(hca_vport_context, context, sm_lid, MANAGER_LID);
-	IFC_SET(hca_vport_context, context, subnet_timeout, IB_SUBNET_TIMEOUT);
-	IFC_SET(hca_vport_context, context, qkey_violation_counter,
-		mlx5->port.counters.qkey_violations);
-	return check_own_vport(command) &&
-	       mlx5_check_own_port(command,
-				   IN(query_hca_vport_context, port_num));
-}
-
-/* Both tables have their first entry filled, and are read one at a time. */
-bool mlx5_query_gid(struct mlx5_command *command)
-{
-	u32 index = IN(query_hca_vport_gid, gid_index);
-
-	if (index >= MLX5_IB_GIDS)
-		return mlx5_refuse(command, MLX5_BAD_INDEX);
-	OUT(query_hca_vport_gid, gids_num, 1);
-	memcpy(OUT_AT(query_hca_vport_gid, gid), &command->mlx5->port.gid,
-	       index ? sizeof(u64) : sizeof(struct gid));
-	return check_own_vport(command);
-}
-
-bool mlx5_query_pkey(struct mlx5_command *command)
-{
-	u32 index = IN(query_hca_vport_pkey, pkey_index);
-
-	if (index >= MLX5_PKEYS)
-		return mlx5_refuse(command, MLX5_BAD_INDEX);
-	OUT(query_hca_vport_pkey, pkey[0].pkey, index ? 0 : MLX5_DEFAULT_PKEY);
-	return check_own_vport(command);
 }

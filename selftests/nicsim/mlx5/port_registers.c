@@ -6,23 +6,28 @@
 #include "transport/ethernet.h"
 
 enum {
+	REGISTER_PCAP = 0x5001,
 	REGISTER_PMTU = 0x5003,
 	REGISTER_PTYS = 0x5004,
 	REGISTER_PAOS = 0x5006,
 	REGISTER_PPCNT = 0x5008,
 	REGISTER_PVLC = 0x500f,
+	REGISTER_PCAM = 0x507f,
 	REGISTER_NODE_DESCRIPTION = 0x6001,
 	REGISTER_HOST_ENDIANNESS = 0x7004,
 };
 
-#define STATUS_UP	      1
-#define STATUS_DOWN	      2
-#define ETHERNET_100G_CR4     BIT(20)
-#define IB_WIDTH_4X	      BIT(2)
-#define IB_SPEED_EDR	      BIT(5)
-#define IB_VL_0_TO_3	      4
-#define GROUP_IEEE_802_3      0
-#define HOST_IS_LITTLE_ENDIAN 0
+#define STATUS_UP		1
+#define STATUS_DOWN		2
+#define ETHERNET_100G_CR4	BIT(20)
+#define IB_WIDTH_4X		BIT(2)
+#define IB_SPEED_EDR		BIT(5)
+#define IB_VL_0_TO_3		4
+#define GROUP_IEEE_802_3	0
+#define GROUP_ETHERNET_EXTENDED 5
+#define GROUP_INFINIBAND	0x20
+#define PCAP_MASK_OFFSET	4
+#define HOST_IS_LITTLE_ENDIAN	0
 
 static bool access_mtu(struct mlx5 *mlx5, const u8 *given, u8 *out)
 {
@@ -67,14 +72,10 @@ static void access_status(struct mlx5 *mlx5, const u8 *given, u8 *out)
 #define PUT_802_3(set, member, value) \
 	put_be64(IFC_AT(eth_802_3_cntrs_grp_data_layout, set, member), value)
 
-/* The other groups count errors of the wire, of which the fabric has none. */
-static void read_counters(struct mlx5 *mlx5, u32 group, u8 *out)
+static void count_frames(struct mlx5 *mlx5, u8 *set)
 {
-	u8 *set = IFC_AT(ppcnt_reg, out, counter_set);
 	struct traffic sent = {}, received = {};
 
-	if (group != GROUP_IEEE_802_3)
-		return;
 	for (unsigned int i = 0; i < MLX5_CAST_COUNT; i++) {
 		sent.count += mlx5->state.frames_out[i].count;
 		sent.bytes += mlx5->state.frames_out[i].bytes;
@@ -87,6 +88,30 @@ static void read_counters(struct mlx5 *mlx5, u32 group, u8 *out)
 	PUT_802_3(set, a_octets_received_ok_high, received.bytes);
 }
 
+/* The other groups count errors of the wire, of which the fabric has none. */
+static void read_counters(struct mlx5 *mlx5, u32 group, u8 *out)
+{
+	u8 *set = IFC_AT(ppcnt_reg, out, counter_set);
+
+	if (group == GROUP_IEEE_802_3)
+		count_frames(mlx5, set);
+	else if (group == GROUP_ETHERNET_EXTENDED)
+		mlx5_report_quiet_counters(mlx5, MLX5_GROUP_ETHERNET_EXTENDED,
+					   set);
+	else if (group == GROUP_INFINIBAND)
+		mlx5_report_quiet_counters(mlx5, MLX5_GROUP_INFINIBAND, set);
+}
+
+static bool read_port_features(struct mlx5_command *command, u8 *out)
+{
+	IFC_SET(pcam_reg, out, port_access_reg_cap_mask.regs_5000_to_507f.ppcnt,
+		1);
+	IFC_SET(pcam_reg, out,
+		feature_cap_mask.enhanced_features.rx_icrc_encapsulated_counter,
+		1);
+	return mlx5_require(command, MLX5_HAS_ICRC_COUNTER);
+}
+
 bool mlx5_access_register(struct mlx5_command *command)
 {
 	bool is_write = command->modifier ==
@@ -97,6 +122,15 @@ bool mlx5_access_register(struct mlx5_command *command)
 	u8 *description = mlx5->state.node_description;
 
 	switch (IN(access_register, register_id)) {
+	case REGISTER_PCAP:
+		if (is_write)
+			mlx5_set_port_services(mlx5, UINT32_MAX,
+					       get_be32(in + PCAP_MASK_OFFSET));
+		put_be32(out + PCAP_MASK_OFFSET,
+			 mlx5_port_info(mlx5).capabilities);
+		return true;
+	case REGISTER_PCAM:
+		return !is_write && read_port_features(command, out);
 	case REGISTER_PMTU:
 		return access_mtu(mlx5, is_write ? in : NULL, out);
 	case REGISTER_PAOS:

@@ -16,6 +16,8 @@ static void release_qp(struct mlx5_object *object)
 	free(qp->rq.ring.pages);
 	if (object->mlx5->state.gsi == qp)
 		object->mlx5->state.gsi = NULL;
+	if (object->mlx5->state.smi == qp)
+		object->mlx5->state.smi = NULL;
 }
 
 static void start_sending(struct mlx5_send_queue *sq)
@@ -34,10 +36,39 @@ struct mlx5_qp *mlx5_qp_create(struct mlx5_command *command)
 	qp->qp.number = qp->object.number;
 	qp->qp.send_depth = 1;
 	qp->qp.ignores_unused_room = true;
+	if (mlx5_has(command->mlx5, MLX5_HAS_ECE))
+		qp->ece = MLX5_ECE_OPTIONS;
 	qp->rq.mlx5 = command->mlx5;
 	mlx5_sq_init(&qp->sq, &qp->object, start_sending);
 	timer_init(&qp->flush_poll, mlx5_qp_poll_flush);
 	return qp;
+}
+
+bool mlx5_check_ece(struct mlx5_command *command, u32 wanted)
+{
+	return !wanted || mlx5_require(command, MLX5_HAS_ECE);
+}
+
+u32 mlx5_qp_agree_ece(struct mlx5_qp *qp, u32 wanted)
+{
+	if (wanted)
+		qp->ece = wanted & MLX5_ECE_OPTIONS;
+	return qp->ece;
+}
+
+static bool make_special(struct mlx5_command *command, struct mlx5_qp **role,
+			 u32 number)
+{
+	struct mlx5_qp *qp = command->object;
+
+	if (*role)
+		return mlx5_violation(command, MLX5_BAD_RESOURCE_STATE,
+				      "the port has a QP%u already", number);
+	*role = qp;
+	qp->qp.number = number;
+	qp->qp.service = SERVICE_UNRELIABLE_DATAGRAM;
+	qp->qp.manages_subnet = number == MLX5_SMI_NUMBER;
+	return true;
 }
 
 static bool choose_service(struct mlx5_command *command, struct mlx5_qp *qp)
@@ -58,15 +89,14 @@ static bool choose_service(struct mlx5_command *command, struct mlx5_qp *qp)
 		qp->qp.service = SERVICE_DYNAMIC_CONNECTION;
 		return mlx5_require(command, MLX5_HAS_DC);
 	case MLX5_QPC_ST_QP1:
-		if (command->mlx5->state.gsi)
-			return mlx5_violation(command, MLX5_BAD_RESOURCE_STATE,
-					      "the port has a QP1 already");
-		command->mlx5->state.gsi = qp;
-		qp->qp.number = MLX5_GSI_NUMBER;
-		qp->qp.service = SERVICE_UNRELIABLE_DATAGRAM;
-		return true;
+		return make_special(command, &command->mlx5->state.gsi,
+				    MLX5_GSI_NUMBER);
 	case MLX5_QPC_ST_QP0:
+		return make_special(command, &command->mlx5->state.smi,
+				    MLX5_SMI_NUMBER);
 	case MLX5_QPC_ST_UD:
+		qp->qp.ignores_own_multicast =
+			IFC_GET(qpc, qp->context, block_lb_mc);
 		qp->qp.service = SERVICE_UNRELIABLE_DATAGRAM;
 		return true;
 	}
@@ -83,9 +113,13 @@ static bool check_features(struct mlx5_command *command,
 	    IFC_GET(qpc, qpc, cd_slave_send) ||
 	    IFC_GET(qpc, qpc, cd_slave_receive) ||
 	    IFC_GET(qpc, qpc, ulp_stateless_offload_mode) ||
-	    IN(create_qp, ece) || IN(create_qp, wq_umem_valid))
+	    IN(create_qp, wq_umem_valid))
 		return mlx5_violation(command, MLX5_BAD_PARAMETER,
 				      "an offload that was not offered");
+	if (!mlx5_check_ece(command, IN(create_qp, ece)) ||
+	    (IFC_GET(qpc, qpc, block_lb_mc) &&
+	     !mlx5_require(command, MLX5_HAS_BLOCK_LOOPBACK)))
+		return false;
 	if (!IFC_GET(qpc, qpc, req_e2e_credit_mode))
 		return true;
 	if (qp->type != MLX5_QPC_ST_RC)
@@ -172,6 +206,9 @@ static bool set_scatter(struct mlx5_command *command, struct mlx5_qp *qp)
 	    receive > MLX5_QPC_CS_RES_UP_TO_64B)
 		return mlx5_violation(command, MLX5_BAD_PARAMETER,
 				      "unknown mode of scatter to CQE");
+	if (qp->type == MLX5_QPC_ST_DCI && send == MLX5_QPC_CS_REQ_UP_TO_32B &&
+	    !mlx5_require(command, MLX5_HAS_DCI_SHORT_SCATTER))
+		return false;
 	qp->qp.send_completion_room = send / MLX5_QPC_CS_REQ_UP_TO_32B * 32;
 	qp->qp.receive_completion_room = receive * 32;
 	return mlx5_check_scatter(command, qp->qp.send_completion_room,
@@ -205,6 +242,7 @@ bool mlx5_create_qp(struct mlx5_command *command)
 	memcpy(qp->created, qpc, sizeof(qp->created));
 	qp->type = IFC_GET(qpc, qpc, st);
 	qp->user_index = IFC_GET(qpc, qpc, user_index);
+	OUT(create_qp, ece, mlx5_qp_agree_ece(qp, IN(create_qp, ece)));
 	qp->send_cq = mlx5_use(command, MLX5_CQ, IFC_GET(qpc, qpc, cqn_snd));
 	qp->receive_cq = mlx5_use(command, MLX5_CQ, IFC_GET(qpc, qpc, cqn_rcv));
 

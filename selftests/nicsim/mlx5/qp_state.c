@@ -16,6 +16,7 @@
 #define OPT_IN_RTS                                         \
 	(OPT_ACCESS | MLX5_OPT_QKEY | MLX5_OPT_RNR_TIMER | \
 	 MLX5_OPT_MIGRATION_STATE | MLX5_OPT_ALTERNATE_PATH)
+#define OPT_ON_RESUMING (OPT_ACCESS | MLX5_OPT_QKEY | MLX5_OPT_RNR_TIMER)
 
 /* The required fields of a transition, beside the bits of the option mask. */
 #define FOR_INIT BIT_ULL(32)
@@ -38,8 +39,8 @@ static const struct transition {
 	{ MLX5_CMD_OP_RTR2RTS_QP, BIT(QP_RTR), QP_RTS, FOR_RTS, OPT_IN_RTS },
 	{ MLX5_CMD_OP_RTS2RTS_QP, BIT(QP_RTS), QP_RTS, 0,
 	  OPT_IN_RTS | MLX5_OPT_COUNTER_SET },
-	{ MLX5_CMD_OP_SQERR2RTS_QP, BIT(QP_SQE), QP_RTS, 0,
-	  OPT_ACCESS | MLX5_OPT_QKEY | MLX5_OPT_RNR_TIMER },
+	{ MLX5_CMD_OP_SQERR2RTS_QP, BIT(QP_SQE), QP_RTS, 0, OPT_ON_RESUMING },
+	{ MLX5_CMD_OP_SQD_RTS_QP, BIT(QP_SQD), QP_RTS, 0, OPT_ON_RESUMING },
 	{ MLX5_CMD_OP_2ERR_QP, ANY_STATE, QP_ERR, 0, 0 },
 	{ MLX5_CMD_OP_2RST_QP, ANY_STATE, QP_RESET, 0, 0 },
 };
@@ -119,6 +120,8 @@ static bool check_context(struct mlx5_command *command, const u8 *qpc,
 		return false;
 	return IFC_GET(qpc, qpc, primary_address_path.pkey_index) <
 		       MLX5_PKEYS &&
+	       IFC_GET(qpc, qpc, secondary_address_path.pkey_index) <
+		       MLX5_PKEYS &&
 	       IFC_GET(qpc, qpc, mtu) <= MLX5_QPC_MTU_4K_BYTES &&
 	       IFC_GET(qpc, qpc, log_rra_max) <= MLX5_LOG_MAX_READS &&
 	       IFC_GET(qpc, qpc, log_sra_max) <= MLX5_LOG_MAX_READS;
@@ -191,45 +194,58 @@ static bool refuse_transition(struct mlx5_command *command, enum qp_state state)
 		[QP_RTS] = "RTS",
 	};
 
-	/* A driver cannot know that an error has just struck. */
-	if (state == QP_SQE || state == QP_ERR)
+	/* A driver cannot know that an event has just struck. */
+	if (state == QP_SQD || state == QP_SQE || state == QP_ERR)
 		return mlx5_refuse(command, MLX5_BAD_QP_STATE);
 	return mlx5_violation(command, MLX5_BAD_QP_STATE,
 			      "illegal transition from %s", names[state]);
 }
 
 /* All transitions that have a context have it in the same place. */
+static bool take_context(struct mlx5_command *command,
+			 const struct transition *transition)
+{
+	u32 options = IN(rst2init_qp, opt_param_mask);
+	u64 taken = transition->required | options;
+	struct mlx5_qp *qp = command->object;
+	u32 ece = IN(rst2init_qp, ece);
+	u8 context[sizeof(qp->context)];
+
+	if (options & ~transition->optional)
+		return mlx5_violation(
+			command, MLX5_BAD_PARAMETER,
+			"optional parameters %#x do not belong here",
+			options & ~transition->optional);
+	if (ece && transition->from & (BIT(QP_SQD) | BIT(QP_SQE)))
+		return mlx5_violation(command, MLX5_BAD_PARAMETER,
+				      "ECE options do not belong here");
+	memcpy(context, qp->context, sizeof(context));
+	merge(context, IN_AT(rst2init_qp, qpc), taken);
+	if (!check_context(command, context, taken) ||
+	    !mlx5_check_ece(command, ece) ||
+	    (!qp->qp.pd && !mlx5_qp_use_pd(command, IN(rst2init_qp, qpc.pd))))
+		return false;
+
+	memcpy(qp->context, context, sizeof(context));
+	apply(qp, taken);
+	OUT(rst2init_qp, ece, mlx5_qp_agree_ece(qp, ece));
+	return true;
+}
+
 bool mlx5_modify_qp(struct mlx5_command *command)
 {
 	const struct transition *transition = transitions;
-	u32 options = IN(rst2init_qp, opt_param_mask);
 	struct mlx5_qp *qp = command->object;
-	u8 context[sizeof(qp->context)];
-	u64 taken;
 
 	while (transition->opcode != command->opcode)
 		transition++;
 	if (!(transition->from & BIT(qp->qp.state)))
 		return refuse_transition(command, qp->qp.state);
 
-	if (transition->to == QP_RESET) {
+	if (transition->to == QP_RESET)
 		reset(qp);
-	} else if (transition->to != QP_ERR) {
-		if (options & ~transition->optional)
-			return mlx5_violation(
-				command, MLX5_BAD_PARAMETER,
-				"optional parameters %#x do not belong here",
-				options & ~transition->optional);
-		taken = transition->required | options;
-		memcpy(context, qp->context, sizeof(context));
-		merge(context, IN_AT(rst2init_qp, qpc), taken);
-		if (!check_context(command, context, taken) ||
-		    (!qp->qp.pd &&
-		     !mlx5_qp_use_pd(command, IN(rst2init_qp, qpc.pd))))
-			return false;
-		memcpy(qp->context, context, sizeof(context));
-		apply(qp, taken);
-	}
+	else if (transition->to != QP_ERR && !take_context(command, transition))
+		return false;
 	qp_set_state(&qp->qp, transition->to);
 	return true;
 }
@@ -241,6 +257,7 @@ bool mlx5_query_qp(struct mlx5_command *command)
 		[QP_INIT] = MLX5_QPC_STATE_INIT,
 		[QP_RTR] = MLX5_QPC_STATE_RTR,
 		[QP_RTS] = MLX5_QPC_STATE_RTS,
+		[QP_SQD] = MLX5_QPC_STATE_SQD,
 		[QP_SQE] = MLX5_QPC_STATE_SQER,
 		[QP_ERR] = MLX5_QPC_STATE_ERR,
 	};
@@ -248,6 +265,7 @@ bool mlx5_query_qp(struct mlx5_command *command)
 	u8 *qpc = OUT_AT(query_qp, qpc);
 
 	memcpy(qpc, qp->context, sizeof(qp->context));
+	OUT(query_qp, ece, qp->ece);
 	IFC_SET(qpc, qpc, state, states[qp->qp.state]);
 	IFC_SET(qpc, qpc, next_send_psn, qp->qp.connection.send_psn);
 	IFC_SET(qpc, qpc, next_rcv_psn, qp->qp.connection.receive_psn);

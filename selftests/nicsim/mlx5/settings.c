@@ -6,13 +6,35 @@
 
 static const char *const option_names[MLX5_OPTION_COUNT] = {
 	[MLX5_HAS_ATOMICS] = "atomic",
+	[MLX5_HAS_BLOCK_LOOPBACK] = "block-multicast-loopback",
 	[MLX5_HAS_BLUEFLAME] = "blueflame",
+	[MLX5_HAS_CONGESTION_COUNTERS] = "congestion-counters",
+	[MLX5_HAS_COUNTER_SETS] = "counter-sets",
 	[MLX5_HAS_CQ_RESIZE] = "cq-resize",
+	[MLX5_HAS_CQE_VERSION_1] = "cqe-version-1",
 	[MLX5_HAS_DC] = "dc",
+	[MLX5_HAS_DCI_SHORT_SCATTER] = "dci-short-scatter",
+	[MLX5_HAS_ECE] = "ece",
+	[MLX5_HAS_ERROR_COUNTERS] = "error-counters",
+	[MLX5_HAS_IB_VIRT] = "ib-virt",
+	[MLX5_HAS_ICRC_COUNTER] = "icrc-counter",
+	[MLX5_HAS_LOOPBACK_CONTROL] = "loopback-control",
+	[MLX5_HAS_MULTICAST] = "multicast",
+	[MLX5_HAS_SEQUENCE_COUNTER] = "out-of-sequence-counter",
 	[MLX5_HAS_PACKET_CREDITS] = "packet-based-credits",
+	[MLX5_HAS_PATH_MIGRATION] = "path-migration",
+	[MLX5_HAS_RELAXED_ORDERING] = "relaxed-ordering",
+	[MLX5_HAS_RETRANSMISSION_COUNTERS] = "retransmission-counters",
+	[MLX5_HAS_ROCE_ACCL_COUNTERS] = "roce-accl-counters",
 	[MLX5_HAS_COUNTER_REBIND] = "rts2rts-counter-set",
 	[MLX5_HAS_SCATTER_TO_CQE] = "scatter-to-cqe",
+	[MLX5_HAS_SMI] = "smi",
+	[MLX5_HAS_SPECIAL_MKEYS] = "special-mkeys",
+	[MLX5_HAS_UAR_4K] = "uar-4k",
+	[MLX5_HAS_UMR_ATOMIC] = "umr-atomic",
 	[MLX5_HAS_UMR_PAGE_SIZE] = "umr-page-size",
+	[MLX5_HAS_UMR_RELAXED_ORDERING] = "umr-relaxed-ordering",
+	[MLX5_HAS_VPORT_COUNTERS] = "vport-counters",
 };
 
 const char *mlx5_option_name(enum mlx5_option option)
@@ -28,7 +50,8 @@ static struct mlx5_settings *settings_of(struct nic *nic)
 void mlx5_settings_init(struct mlx5_settings *settings)
 {
 	*settings = (struct mlx5_settings){
-		.options = BIT(MLX5_OPTION_COUNT) - 1,
+		.options = BIT_ULL(MLX5_OPTION_COUNT) - 1,
+		.pkeys[0] = MLX5_DEFAULT_PKEY,
 		.faults.command_name = mlx5_command_name,
 		.faults.opcode_limit = MLX5_CMD_OP_MAX,
 		.faults.default_status = MLX5_INTERNAL_ERROR,
@@ -42,7 +65,7 @@ static int set_cap(struct nic *nic, const char *value, struct message *error)
 
 	if (option < 0)
 		return -1;
-	settings_of(nic)->options |= BIT(option);
+	settings_of(nic)->options |= BIT_ULL(option);
 	return 0;
 }
 
@@ -53,7 +76,7 @@ static int set_no_cap(struct nic *nic, const char *value, struct message *error)
 
 	if (option < 0)
 		return -1;
-	settings_of(nic)->options &= ~BIT(option);
+	settings_of(nic)->options &= ~BIT_ULL(option);
 	return 0;
 }
 
@@ -100,12 +123,16 @@ static int release_commands(struct nic *nic, const char *value,
 }
 
 const struct setting mlx5_settings[] = {
+	{ "async-event", SETTING_ON_THE_FLY, mlx5_inject_event },
 	{ "cap", SETTING_ANY_TIME, set_cap },
+	{ "counter", SETTING_ANY_TIME, mlx5_set_quiet_counter },
 	{ "drop-command", SETTING_ANY_TIME, drop_command },
 	{ "fail-command", SETTING_ANY_TIME, fail_command },
 	{ "fw-latency-us", SETTING_ANY_TIME, set_latency },
+	{ "lid", SETTING_ON_THE_FLY, mlx5_set_lid },
 	{ "link", SETTING_ON_THE_FLY, set_link },
 	{ "no-cap", SETTING_ANY_TIME, set_no_cap },
+	{ "pkey", SETTING_ANY_TIME, mlx5_set_pkey },
 	{ "release-commands", SETTING_ON_THE_FLY, release_commands },
 	{},
 };

@@ -24,6 +24,8 @@ static const struct {
 	{ MLX5_UMR_ATOMIC, IFC_FIELD(mkc, a) },
 	{ MLX5_UMR_SMALL_FENCE,
 	  IFC_FIELD(mkc, small_fence_on_rdma_read_response) },
+	{ MLX5_UMR_RELAXED_WRITE, IFC_FIELD(mkc, relaxed_ordering_write) },
+	{ MLX5_UMR_RELAXED_READ, IFC_FIELD(mkc, relaxed_ordering_read) },
 	{ MLX5_UMR_FREE, IFC_FIELD(mkc, free) },
 };
 
@@ -35,13 +37,26 @@ struct umr {
 	u8 result[IFC_SIZE(mkc)];
 };
 
+static u64 withheld_fields(const struct mlx5 *mlx5)
+{
+	u64 mask = 0;
+
+	if (!mlx5_has(mlx5, MLX5_HAS_UMR_PAGE_SIZE))
+		mask |= MLX5_UMR_PAGE_SIZE;
+	if (!mlx5_has(mlx5, MLX5_HAS_UMR_ATOMIC))
+		mask |= MLX5_UMR_ATOMIC;
+	if (!mlx5_has(mlx5, MLX5_HAS_RELAXED_ORDERING) ||
+	    !mlx5_has(mlx5, MLX5_HAS_UMR_RELAXED_ORDERING))
+		mask |= MLX5_UMR_RELAXED_WRITE | MLX5_UMR_RELAXED_READ;
+	return mask;
+}
+
 /* Returns false if the mask has a bit for something that was not offered. */
 static bool merge_context(struct umr *umr)
 {
 	u64 mask = be64toh(umr->control.mask);
 
-	if (mask & MLX5_UMR_PAGE_SIZE &&
-	    !mlx5_has(umr->qp->object.mlx5, MLX5_HAS_UMR_PAGE_SIZE))
+	if (mask & withheld_fields(umr->qp->object.mlx5))
 		return false;
 	memcpy(umr->result, umr->mkey->context, sizeof(umr->result));
 	for (size_t i = 0; i < ARRAY_SIZE(selectable); i++) {
@@ -125,6 +140,31 @@ static bool update_translations(struct umr *umr)
 	return done;
 }
 
+static bool take_segments(struct umr *umr)
+{
+	struct mlx5_wqe *wqe = &umr->qp->wqe;
+
+	wqe->read = sizeof(wqe->control);
+	return mlx5_wqe_take(wqe, &umr->control, sizeof(umr->control)) &&
+	       mlx5_wqe_take(wqe, umr->given, sizeof(umr->given));
+}
+
+u8 *mlx5_umr_copy_list(struct mlx5_qp *qp, u32 *size)
+{
+	struct umr umr = { .qp = qp };
+	u8 *list;
+
+	if (!take_segments(&umr) || umr.control.flags & MLX5_UMR_IS_INLINE ||
+	    !umr.control.translation_segments)
+		return NULL;
+	*size = be16toh(umr.control.translation_segments) * MLX5_SEGMENT_SIZE;
+	list = zalloc(*size);
+	if (read_translations(&umr, list, *size))
+		return list;
+	free(list);
+	return NULL;
+}
+
 bool mlx5_umr_run(struct qp *engine_qp)
 {
 	struct umr umr = { .qp = mlx5_qp_of(engine_qp) };
@@ -133,10 +173,7 @@ bool mlx5_umr_run(struct qp *engine_qp)
 	struct mlx5_object *pd;
 
 	umr.mkey = mlx5_mkey_find(mlx5, be32toh(wqe->control.immediate));
-	if (!umr.mkey ||
-	    !mlx5_wqe_take(wqe, &umr.control, sizeof(umr.control)) ||
-	    !mlx5_wqe_take(wqe, umr.given, sizeof(umr.given)) ||
-	    !merge_context(&umr))
+	if (!umr.mkey || !take_segments(&umr) || !merge_context(&umr))
 		return false;
 	pd = mlx5_find(mlx5, MLX5_PD, IFC_GET(mkc, umr.result, pd));
 	if (!pd || !is_permitted(&umr) || !passes_checks(&umr) ||

@@ -10,7 +10,9 @@
 #define MLX5_PAGE_SHIFT	      12
 #define MLX5_PAGE_SIZE	      (1U << MLX5_PAGE_SHIFT)
 #define MLX5_NUMBER_MASK      0xffffffU
+#define MLX5_IEEE_VENDOR      0x0002c9
 #define MLX5_MAC_SIZE	      6
+#define MLX5_SMI_NUMBER	      0
 #define MLX5_GSI_NUMBER	      1
 #define MLX5_LOG_SEGMENT_SIZE 4
 
@@ -112,22 +114,38 @@ enum mlx5_rq_type {
 
 enum mlx5_event {
 	MLX5_EVENT_COMPLETION = 0x00,
+	MLX5_EVENT_PATH_MIGRATED = 0x01,
 	MLX5_EVENT_ESTABLISHED = 0x02,
+	MLX5_EVENT_SQ_DRAINED = 0x03,
 	MLX5_EVENT_CQ_ERROR = 0x04,
 	MLX5_EVENT_QP_FATAL = 0x05,
+	MLX5_EVENT_MIGRATION_FAILED = 0x07,
 	MLX5_EVENT_PORT_CHANGE = 0x09,
 	MLX5_EVENT_COMMANDS = 0x0a,
 	MLX5_EVENT_PAGE_REQUEST = 0x0b,
 	MLX5_EVENT_INVALID_REQUEST = 0x10,
 	MLX5_EVENT_ACCESS_ERROR = 0x11,
+	MLX5_EVENT_SRQ_FATAL = 0x12,
 	MLX5_EVENT_LAST_WQE = 0x13,
 	MLX5_EVENT_SRQ_LIMIT = 0x14,
 	MLX5_EVENT_DCT_DRAINED = 0x1c,
 };
 
-#define MLX5_PORT_WENT_DOWN   1
-#define MLX5_PORT_WENT_ACTIVE 4
-#define MLX5_CQ_OVERRUN	      1
+enum mlx5_port_change {
+	MLX5_PORT_WENT_DOWN = 1,
+	MLX5_PORT_WENT_ACTIVE = 4,
+	MLX5_PORT_INITIALIZED = 5,
+	MLX5_PORT_NEW_LID = 6,
+	MLX5_PORT_NEW_PKEYS = 7,
+	MLX5_PORT_NEW_GUIDS = 8,
+	MLX5_PORT_REREGISTER = 9,
+};
+
+#define MLX5_FIRST_MULTICAST_LID 0xc000
+#define MLX5_PERMISSIVE_LID	 0xffff
+
+#define MLX5_CQ_ACCESS_ERROR 2
+#define MLX5_CQ_OVERRUN	     1
 
 struct mlx5_eqe {
 	u8 reserved0;
@@ -201,8 +219,9 @@ struct mlx5_data_segment {
 };
 
 /* In a length: the bytes follow it, in place of a key and an address. */
-#define MLX5_DATA_INLINE     BIT(31)
-#define MLX5_KEY_END_OF_LIST 0x100
+#define MLX5_DATA_INLINE       BIT(31)
+#define MLX5_KEY_END_OF_LIST   0x100
+#define MLX5_KEY_DUMP_AND_FILL 0x700
 
 struct mlx5_remote_segment {
 	__be64 address;
@@ -282,8 +301,11 @@ enum mlx5_umr_mask {
 	MLX5_UMR_REMOTE_WRITE = BIT(20),
 	MLX5_UMR_ATOMIC = BIT(21),
 	MLX5_UMR_SMALL_FENCE = BIT(23),
+	MLX5_UMR_RELAXED_WRITE = BIT(25),
 	MLX5_UMR_FREE = BIT(29),
 };
+
+#define MLX5_UMR_RELAXED_READ BIT_ULL(47)
 
 /* The first segment of an SRQ's WQE. */
 struct mlx5_link_segment {

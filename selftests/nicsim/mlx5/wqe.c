@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decodes the send WQEs of QPs into work requests. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "mlx5/mlx5.h"
@@ -139,6 +140,31 @@ static enum wc_status decode(struct mlx5_qp *qp, struct send_wr *wr)
 		       status;
 }
 
+static bool is_the_kernels(const struct mlx5_qp *qp)
+{
+	return IFC_GET(qpc, qp->context, rlky) ||
+	       qp->type == MLX5_QPC_ST_REG_UMR || qp->type == MLX5_QPC_ST_QP0 ||
+	       qp->type == MLX5_QPC_ST_QP1;
+}
+
+/* These are the driver's work as much as its commands are. */
+static void trace_wqe(struct mlx5_qp *qp)
+{
+	struct trace *trace;
+	u8 *list = NULL;
+	u32 size = 0;
+
+	if (qp->wqe.control.opcode == MLX5_WQE_UMR && qp->qp.state == QP_RTS)
+		list = mlx5_umr_copy_list(qp, &size);
+	trace = host_begin_event(qp->object.mlx5->host, "kernel-wqe");
+	trace_number(trace, "qp", qp->object.number);
+	trace_hex(trace, "wqe", qp->wqe.bytes, qp->wqe.size);
+	if (list)
+		trace_hex(trace, "translations", list, size);
+	trace_end(trace);
+	free(list);
+}
+
 bool mlx5_next_send(struct qp *engine_qp, struct send_wr *wr)
 {
 	struct mlx5_qp *qp = mlx5_qp_of(engine_qp);
@@ -147,5 +173,7 @@ bool mlx5_next_send(struct qp *engine_qp, struct send_wr *wr)
 		return false;
 	wr->id = qp->wqe.index;
 	wr->status = decode(qp, wr);
+	if (is_the_kernels(qp))
+		trace_wqe(qp);
 	return true;
 }

@@ -57,6 +57,8 @@ static inline bool is_timeout(enum wc_status status)
 /* Serves @request at @port and returns what its sender is told. */
 enum wc_status responder_serve(struct port *port,
 			       const struct request *request);
+/* Gives a copy to each member of its group, on every port. */
+void responder_multicast(const struct request *request);
 void responder_flush(struct qp *qp);
 
 /* Retries, starts or flushes the requests of @qp, as its state demands. */

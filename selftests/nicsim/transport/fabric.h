@@ -49,6 +49,9 @@ struct port_ops {
 
 	/* For a port with other addresses than its one GID. */
 	bool (*is_addressed)(struct port *port, const struct route *route);
+	/* Steps through the QPs in the multicast group that @route leads to. */
+	struct qp *(*next_member)(struct port *port, const struct route *route,
+				  u32 *cursor);
 	void (*notify)(struct qp *qp, enum qp_event event);
 	/* Executes the WR_LOCAL request that next_send() has just returned. */
 	bool (*run_local)(struct qp *qp);
@@ -70,6 +73,8 @@ struct port_counters {
 	struct traffic transmitted;
 	struct traffic received;
 	struct traffic retransmitted;
+	struct traffic multicast_transmitted; /* parts of the above */
+	struct traffic multicast_received;
 	u64 drops;
 	u64 qkey_violations;
 

@@ -11,8 +11,8 @@ u64 mr_page_count(u64 iova, u64 length, unsigned int page_shift)
 static bool mr_allows(const struct mr *mr, u32 pd, const struct sge *sge,
 		      enum mr_access access)
 {
-	return mr->pd == pd && (mr->access & access) == access &&
-	       sge->address >= mr->iova &&
+	return (mr->pd == pd || mr->kind == MR_NOTHING) &&
+	       (mr->access & access) == access && sge->address >= mr->iova &&
 	       range_fits(sge->address - mr->iova, sge->length, mr->length);
 }
 
@@ -84,6 +84,14 @@ bool buffer_resolve(struct buffer *buffer, struct port *port, u32 pd,
 	return true;
 }
 
+static u8 *nothing_find(enum dma_direction direction, u64 *size)
+{
+	static u8 zeros[4 * KIB], sink[sizeof(zeros)];
+
+	*size = min_u64(*size, sizeof(zeros));
+	return direction == DMA_READ ? zeros : sink;
+}
+
 /* Finds byte @offset of @buffer, and cuts @size down to what is contiguous. */
 static u8 *buffer_find(const struct buffer *buffer, u64 offset,
 		       enum dma_direction direction, u64 *size)
@@ -101,6 +109,8 @@ static u8 *buffer_find(const struct buffer *buffer, u64 offset,
 	if (mr->kind == MR_WINDOW)
 		mr = window_find(buffer->port, mr, address - mr->iova, &address,
 				 size);
+	if (mr->kind == MR_NOTHING)
+		return nothing_find(direction, size);
 	if (mr->kind == MR_PHYSICAL)
 		return pci_dma_find(buffer->port->pci, "a physical region",
 				    address, direction, size);

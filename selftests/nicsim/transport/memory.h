@@ -25,6 +25,7 @@ enum mr_kind {
 	MR_PAGES,
 	MR_PHYSICAL, /* its addresses are DMA addresses */
 	MR_WINDOW, /* its bytes are those of parts of other regions */
+	MR_NOTHING, /* of every PD: it reads as zeros, and loses what is written */
 };
 
 struct mr {

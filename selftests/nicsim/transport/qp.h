@@ -14,6 +14,8 @@
 #define MAX_COMPLETION_DATA 64
 #define ATOMIC_SIZE	    8
 
+#define MULTICAST_QP_NUMBER 0xffffff
+
 #define RNR_RETRY_FOREVER 7
 #define TIMEOUT_RETRIES	  3
 #define RETRY_DELAY_US	  1000
@@ -206,6 +208,8 @@ struct qp {
 	struct connection connection;
 	/* A receive may overrun its region where the message does not reach. */
 	bool ignores_unused_room;
+	bool manages_subnet; /* QP0, which talks only to its like */
+	bool ignores_own_multicast;
 	bool has_shared_receives; /* which an error does not flush */
 	/* Up to these sizes, data comes with the completion. */
 	u32 send_completion_room;

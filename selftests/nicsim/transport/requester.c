@@ -85,6 +85,13 @@ static struct port *find_peer(struct port *port, const struct destination *to)
 	return fabric_find(port->fabric, &to->gid);
 }
 
+static bool is_multicast(const struct qp *qp, const struct send_wr *wr)
+{
+	return qp->service == SERVICE_UNRELIABLE_DATAGRAM &&
+	       qp->port->ops->next_member &&
+	       wr->destination.qp_number == MULTICAST_QP_NUMBER;
+}
+
 /* Keys are checked on every attempt, since a region can go away in between. */
 enum wc_status requester_attempt(struct qp *qp, const struct send_wr *wr)
 {
@@ -106,6 +113,12 @@ enum wc_status requester_attempt(struct qp *qp, const struct send_wr *wr)
 	status = check_request(qp, wr, &buffer);
 	if (status)
 		return status;
+	if (is_multicast(qp, wr)) {
+		count_packets(&qp->port->counters.multicast_transmitted,
+			      qp->port, buffer.length);
+		responder_multicast(&request);
+		return WC_SUCCESS;
+	}
 
 	peer = find_peer(qp->port, &wr->destination);
 	if (!peer)

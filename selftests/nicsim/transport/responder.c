@@ -256,17 +256,17 @@ static enum wc_status serve_connection(struct qp *qp,
 	return status;
 }
 
-static enum wc_status dispatch(struct port *port, const struct request *request)
+static enum wc_status dispatch(struct port *port, struct qp *qp,
+			       const struct request *request)
 {
-	const struct destination *destination = &request->wr->destination;
-	struct qp *qp = port->ops->find_qp(port, destination->qp_number);
-
-	if (!qp || !is_receiving(qp) || qp->service != request->sender->service)
+	if (!qp || !is_receiving(qp) ||
+	    qp->service != request->sender->service ||
+	    qp->manages_subnet != request->sender->manages_subnet)
 		return is_connected(request->sender) ? WC_REMOTE_DOWN :
 						       WC_REMOTE_BAD_QP;
 	if (is_connected(qp))
 		return serve_connection(qp, request);
-	if (qp->qkey != destination->qkey) {
+	if (qp->qkey != request->wr->destination.qkey && !qp->manages_subnet) {
 		port->counters.qkey_violations++;
 		return WC_REMOTE_BAD_QP;
 	}
@@ -277,7 +277,9 @@ enum wc_status responder_serve(struct port *port, const struct request *request)
 {
 	bool reliable = is_reliable(request->sender);
 	bool carries_data = request->wr->opcode != WR_READ;
-	enum wc_status status = dispatch(port, request);
+	struct qp *qp =
+		port->ops->find_qp(port, request->wr->destination.qp_number);
+	enum wc_status status = dispatch(port, qp, request);
 
 	if (!status)
 		count_packets(&port->counters.received, port,
@@ -286,6 +288,38 @@ enum wc_status responder_serve(struct port *port, const struct request *request)
 	else if (status != WC_REMOTE_NOT_READY || !reliable)
 		port->counters.drops++;
 	return status;
+}
+
+static void serve_members(struct port *port, const struct request *request)
+{
+	const struct route *route = &request->wr->destination.route;
+	bool is_taken = false;
+	u32 cursor = 0;
+	struct qp *qp;
+
+	while ((qp = port->ops->next_member(port, route, &cursor))) {
+		if (qp != request->sender || !qp->ignores_own_multicast)
+			is_taken |= !dispatch(port, qp, request);
+	}
+	if (!is_taken)
+		return;
+	count_packets(&port->counters.received, port, request->buffer->length);
+	count_packets(&port->counters.multicast_received, port,
+		      request->buffer->length);
+}
+
+void responder_multicast(const struct request *request)
+{
+	const struct port *from = request->sender->port;
+	struct list *ports = &from->fabric->ports;
+
+	for (struct list *node = ports->next; from->up && node != ports;
+	     node = node->next) {
+		struct port *port = container_of(node, struct port, node);
+
+		if (port->up && port->ops->next_member)
+			serve_members(port, request);
+	}
 }
 
 void responder_flush(struct qp *qp)
