@@ -10,8 +10,9 @@ class System:
     """The folders that dkms touches, for a kernel that is not running."""
 
     def __init__(self, kernel: str, folder: Path,
-                 distribution_modules: Iterable[Path] = ()) -> None:
-        found = kernels.kernel(kernel)
+                 distribution_modules: Iterable[Path] = (),
+                 packaged_modules: tuple[str, ...] = ()) -> None:
+        found = kernels.kernel(kernel, packaged_modules)
         self.release = found.headers.release
         self.modules = build.module_tree(found, distribution_modules, folder,
                                          subfolder="kernel")

@@ -8,22 +8,26 @@ from ..rdma_core import verdict
 from ..rdma_core.verdict import Expected, Result
 from .support import LabTest, full
 
-# EFA's "bad opcode" and "unsupported". The tests would skip on the latter.
-NOT_MODELLED = (2, 3)
 
+class Comparison(LabTest):
+    nic = ""
+    # Statuses of commands that the model lacks. The tests might skip on them.
+    not_modelled = ()
 
-class Efa(LabTest):
-    expected = verdict.expected("efa")
+    @property
+    def expected(self):
+        return verdict.expected(self.nic)
 
     def results(self, driver, patterns):
         share = self.scratch()
         trace = share / "trace.jsonl"
         shutil.copy(verdict.FOLDER / "guest.py", share)
         run = self.lab(["python3", "guest.py", *patterns], kernel="newest",
-                       driver=driver, share=share, trace=trace)
+                       nic=self.nic, driver=driver, share=share, trace=trace)
         with trace.open() as records:
             self.assertEqual([each for each in map(json.loads, records)
-                              if each.get("status") in NOT_MODELLED], [])
+                              if each.get("status") in self.not_modelled],
+                             [])
         return verdict.parse(run.output())
 
     def compare(self, patterns):
@@ -36,6 +40,11 @@ class Efa(LabTest):
         if report := "\n".join(complaints):
             self.fail(report)
 
+
+class Efa(Comparison):
+    nic = "efa"
+    not_modelled = (2, 3)  # bad opcode, unsupported
+
     def test_known_to_pass(self):
         self.compare(sorted({*self.expected.passing, *self.expected.absent,
                              *self.expected.broken}))
@@ -43,6 +52,28 @@ class Efa(LabTest):
     @full
     def test_whole_suite(self):
         self.compare(["*"])
+
+
+@full
+class Mlx5(Comparison):
+    nic = "mlx5"
+    not_modelled = (2,)  # bad opcode
+
+    def test_whole_suite(self):
+        self.compare(["*"])
+
+
+@full
+class Mlx5Infiniband(Comparison):
+    nic = "mlx5-ib"
+    not_modelled = Mlx5.not_modelled
+
+    def test_what_depends_on_the_link(self):
+        """rdma_cm's tests are left out, as there is no SA to ask for paths."""
+        self.compare(["test_addr.*", "test_device.*", "test_qp.*",
+                      "test_mlx5_dc.*", "test_mlx5_query_port.*",
+                      "test_cqex.*_ud_*", "test_qpex.*_ud_*",
+                      "test_qpex.*_rc_send", "test_qpex.*_xrc_send"])
 
 
 class Verdict(unittest.TestCase):

@@ -5,6 +5,7 @@
 enum cap_type {
 	CAP_GENERAL = 0,
 	CAP_OFFLOADS = 1,
+	CAP_ODP = 2,
 	CAP_ATOMIC = 3,
 	CAP_ROCE = 4,
 	CAP_FLOW_TABLE = 7,
@@ -131,6 +132,11 @@ static const struct cap caps[] = {
 	ATOMIC(atomic_size_dc, ATOMIC_SIZE),
 	ATOMIC(supported_atomic_req_8B_endianness_mode_1, 1),
 	ATOMIC(atomic_req_8B_endianness_mode, 1),
+
+	/* No operation may fault, but the in-tree driver wants it for dma-buf. */
+	GENERAL(pg, 1, WITH(ODP)),
+	{ CAP_ODP, IFC_FIELD(odp_cap, transport_page_fault_scheme_cap.sig), 0,
+	  WITH(ODP) },
 
 	/* mlx5_core tests BlueFlame with an SQ, on InfiniBand too. */
 	GENERAL(log_max_sq, MLX5_LOG_OBJECTS, ALWAYS),

@@ -71,6 +71,8 @@ bool mlx5_qp_use_pd(struct mlx5_command *command, u32 number);
 bool mlx5_check_ece(struct mlx5_command *command, u32 wanted);
 /* Returns the options that are now in force. Asking for none changes none. */
 u32 mlx5_qp_agree_ece(struct mlx5_qp *qp, u32 wanted);
+/* The same for a new one, to which a bare version means all options. */
+u32 mlx5_qp_offer_ece(struct mlx5_qp *qp, u32 wanted);
 
 /* A handler returns whether it succeeded. */
 bool mlx5_query_hca_cap(struct mlx5_command *command);

@@ -34,7 +34,7 @@ bool mlx5_create_dct(struct mlx5_command *command)
 	memcpy(dct->context, dctc, IFC_SIZE(dctc));
 	dct->type = MLX5_TYPE_DCT;
 	dct->user_index = IFC_GET(dctc, dctc, user_index);
-	OUT(create_dct, ece, mlx5_qp_agree_ece(dct, IFC_GET(dctc, dctc, ece)));
+	OUT(create_dct, ece, mlx5_qp_offer_ece(dct, IFC_GET(dctc, dctc, ece)));
 	dct->qp.service = SERVICE_DYNAMIC_CONNECTION;
 	dct->qp.pd = IFC_GET(dctc, dctc, pd);
 	dct->qp.has_shared_receives = true;

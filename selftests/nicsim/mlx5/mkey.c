@@ -130,7 +130,8 @@ static bool choose_kind(struct mlx5_command *command, struct mlx5_mkey *mkey)
 		   IFC_GET(mkc, mkc, access_mode_1_0);
 
 	if (mode > MLX5_MKC_ACCESS_MODE_KLMS || IFC_GET(mkc, mkc, bsf_en) ||
-	    IN(create_mkey, pg_access))
+	    (IN(create_mkey, pg_access) &&
+	     !mlx5_has(command->mlx5, MLX5_HAS_ODP)))
 		return mlx5_violation(command, MLX5_BAD_PARAMETER,
 				      "that kind of mkey was not offered");
 	if (mode == MLX5_MKC_ACCESS_MODE_PA) {

@@ -5,6 +5,8 @@
 
 #include "mlx5/command.h"
 
+#define ECE_VERSION GENMASK(31, 28)
+
 static void release_qp(struct mlx5_object *object)
 {
 	struct mlx5_qp *qp = container_of(object, struct mlx5_qp, object);
@@ -36,8 +38,6 @@ struct mlx5_qp *mlx5_qp_create(struct mlx5_command *command)
 	qp->qp.number = qp->object.number;
 	qp->qp.send_depth = 1;
 	qp->qp.ignores_unused_room = true;
-	if (mlx5_has(command->mlx5, MLX5_HAS_ECE))
-		qp->ece = MLX5_ECE_OPTIONS;
 	qp->rq.mlx5 = command->mlx5;
 	mlx5_sq_init(&qp->sq, &qp->object, start_sending);
 	timer_init(&qp->flush_poll, mlx5_qp_poll_flush);
@@ -54,6 +54,13 @@ u32 mlx5_qp_agree_ece(struct mlx5_qp *qp, u32 wanted)
 	if (wanted)
 		qp->ece = wanted & MLX5_ECE_OPTIONS;
 	return qp->ece;
+}
+
+u32 mlx5_qp_offer_ece(struct mlx5_qp *qp, u32 wanted)
+{
+	if (mlx5_has(qp->object.mlx5, MLX5_HAS_ECE))
+		qp->ece = MLX5_ECE_OPTIONS;
+	return mlx5_qp_agree_ece(qp, wanted & ~ECE_VERSION ? wanted : 0);
 }
 
 static bool make_special(struct mlx5_command *command, struct mlx5_qp **role,
@@ -206,9 +213,6 @@ static bool set_scatter(struct mlx5_command *command, struct mlx5_qp *qp)
 	    receive > MLX5_QPC_CS_RES_UP_TO_64B)
 		return mlx5_violation(command, MLX5_BAD_PARAMETER,
 				      "unknown mode of scatter to CQE");
-	if (qp->type == MLX5_QPC_ST_DCI && send == MLX5_QPC_CS_REQ_UP_TO_32B &&
-	    !mlx5_require(command, MLX5_HAS_DCI_SHORT_SCATTER))
-		return false;
 	qp->qp.send_completion_room = send / MLX5_QPC_CS_REQ_UP_TO_32B * 32;
 	qp->qp.receive_completion_room = receive * 32;
 	return mlx5_check_scatter(command, qp->qp.send_completion_room,
@@ -242,7 +246,7 @@ bool mlx5_create_qp(struct mlx5_command *command)
 	memcpy(qp->created, qpc, sizeof(qp->created));
 	qp->type = IFC_GET(qpc, qpc, st);
 	qp->user_index = IFC_GET(qpc, qpc, user_index);
-	OUT(create_qp, ece, mlx5_qp_agree_ece(qp, IN(create_qp, ece)));
+	OUT(create_qp, ece, mlx5_qp_offer_ece(qp, IN(create_qp, ece)));
 	qp->send_cq = mlx5_use(command, MLX5_CQ, IFC_GET(qpc, qpc, cqn_snd));
 	qp->receive_cq = mlx5_use(command, MLX5_CQ, IFC_GET(qpc, qpc, cqn_rcv));
 

@@ -20,6 +20,7 @@ static const char *const option_names[MLX5_OPTION_COUNT] = {
 	[MLX5_HAS_ICRC_COUNTER] = "icrc-counter",
 	[MLX5_HAS_LOOPBACK_CONTROL] = "loopback-control",
 	[MLX5_HAS_MULTICAST] = "multicast",
+	[MLX5_HAS_ODP] = "odp",
 	[MLX5_HAS_SEQUENCE_COUNTER] = "out-of-sequence-counter",
 	[MLX5_HAS_PACKET_CREDITS] = "packet-based-credits",
 	[MLX5_HAS_PATH_MIGRATION] = "path-migration",
@@ -50,7 +51,8 @@ static struct mlx5_settings *settings_of(struct nic *nic)
 void mlx5_settings_init(struct mlx5_settings *settings)
 {
 	*settings = (struct mlx5_settings){
-		.options = BIT_ULL(MLX5_OPTION_COUNT) - 1,
+		.options = (BIT_ULL(MLX5_OPTION_COUNT) - 1) &
+			   ~BIT_ULL(MLX5_HAS_ODP),
 		.pkeys[0] = MLX5_DEFAULT_PKEY,
 		.faults.command_name = mlx5_command_name,
 		.faults.opcode_limit = MLX5_CMD_OP_MAX,

@@ -249,6 +249,7 @@ void cx_connect(struct cx_qp *qp, const struct cx_qp *peer, u8 counter_set)
 	u8 *qpc = IFC_AT(rst2init_qp_in, rig->in, qpc);
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		IFC_SET(qpc, qpc, pd, rig->pd);
 		IFC_SET(qpc, qpc, counter_set_id, counter_set);
 		IFC_SET(qpc, qpc, rre, 1);
 		IFC_SET(qpc, qpc, rwe, 1);
