@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# make O=DIR builds the guest's puppet, and the type layouts for the host.
+# make O=DIR MLX5_IFC=DIR builds the guest's puppet, and the type layouts for
+# the host. MLX5_IFC is include/linux/mlx5 of the newest kernel's headers.
 
 ifeq ($(O),)
 $(error Name a directory for the output with O=DIR)
@@ -9,13 +10,18 @@ CFLAGS ?= -O2 -g
 flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -MD -MP
 
 headers_user := stdbool.h rdma/ib_user_verbs.h rdma/ib_user_ioctl_verbs.h \
-	rdma/rdma_user_ioctl_cmds.h verbena/efa-abi.h linux/udmabuf.h puppet.h
+	rdma/rdma_user_ioctl_cmds.h rdma/rdma_netlink.h rdma/ib_user_mad.h \
+	verbena/efa-abi.h rdma/mlx5-abi.h rdma/mlx5_user_ioctl_cmds.h \
+	linux/udmabuf.h puppet.h
 flags_user := -I../../include/uapi
 
 headers_efa := efa/fw/regs.h efa/fw/admin_defs.h
 flags_efa := -isystem ../nicsim/include -I../../drivers
 
-all: $(O)/puppet $(O)/user.btf $(O)/efa.btf
+headers_mlx5 := stdbool.h mlx5/ifc.h
+flags_mlx5 := -I../nicsim -isystem ../nicsim/include -idirafter $(MLX5_IFC)
+
+all: $(O)/puppet $(O)/user.btf $(O)/efa.btf $(if $(MLX5_IFC),$(O)/mlx5.btf)
 
 $(O)/puppet: puppet.c Makefile
 	$(CC) $(flags) $(CFLAGS) -o $@ $<

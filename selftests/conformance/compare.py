@@ -9,10 +9,9 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ..lab.process import LabError
-from .scenario import Event, Outcome, Recording
+from .scenario import ABSENT, Event, Outcome, Recording
 
 INTENDED = Path(__file__).with_name("differences.toml")
-ABSENT = "(absent)"
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,8 @@ def compare_events(ours: Sequence[Event],
             continue
         for one, other in zip(ours[start:end], theirs[their_start:their_end]):
             for field in {**one.fields, **other.fields}:
-                yield (f"{one.name}.{field}", one.fields.get(field, ABSENT),
-                       other.fields.get(field, ABSENT))
+                yield (f"{one.name}.{field}", one.fields.get(field, one.blank),
+                       other.fields.get(field, other.blank))
 
 
 def compare_told(ours: Outcome,
@@ -88,11 +87,13 @@ class Intended:
                        vars(self.pattern).values()))
 
 
-def read_intended(path: Path = INTENDED) -> list[Intended]:
+def read_intended(nic: str, path: Path = INTENDED) -> list[Intended]:
     rows = []
     for entry in tomllib.loads(path.read_text()).get("difference", []):
         if not entry.get("reason", "").strip():
             raise LabError(f"{path.name}: {entry} gives no reason")
+        if nic not in entry["nics"]:
+            continue
         rows += [Intended(Difference(entry["scenario"], entry["step"], *row),
                           entry.get("kernels")) for row in entry["fields"]]
     return rows
@@ -104,7 +105,15 @@ def judge(found: Sequence[Difference], intended: Iterable[Intended],
     played = list(scenarios)
     rows = [row for row in intended
             if kernel in (row.kernels or [kernel]) and row.applies_to(played)]
-    return [*(str(each) for each in found
-              if not any(row.covers(each) for row in rows)),
-            *(f"stale entry: {row.pattern}" for row in rows
-              if not any(map(row.covers, found)))]
+    covered: set[int] = set()
+    unlisted: dict[tuple[str, str, str], list[Difference]] = {}
+    for each in found:
+        matches = {at for at, row in enumerate(rows) if row.covers(each)}
+        covered |= matches
+        if not matches:
+            unlisted.setdefault((each.field, each.ours, each.theirs),
+                                []).append(each)
+    return [*(f"{first} (and {len(more)} more like it)" if more else str(first)
+              for first, *more in unlisted.values()),
+            *(f"stale entry: {row.pattern}" for at, row in enumerate(rows)
+              if at not in covered)]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..lab import build
+from ..lab import build, kernels
 
 INT, POINTER, ARRAY, STRUCT, UNION, ENUM = range(1, 7)
 PROTOTYPE, VARIABLE, SECTION, ENUM64 = 13, 14, 15, 19
@@ -67,9 +67,9 @@ class Types:
         self.strings = data[header + names:]
         words = struct.unpack_from(f"<{length // 4}I", data, header + start)
         self.types = [Type("void", 0, 0, []), *self.parse(words)]
-        self.constants = {self.string(member[0]): member[1]
-                          for each in self.types if each.kind == ENUM
-                          for member in each.members}
+        self.constants = {self.string(name): low | sum(high) << 32
+                          for each in self.types if each.kind in (ENUM, ENUM64)
+                          for name, low, *high in each.members}
 
     def string(self, offset: int) -> str:
         return self.strings[offset:self.strings.index(0, offset)].decode()
@@ -121,7 +121,9 @@ class Types:
 
 @functools.cache
 def built() -> Path:
-    return build.program("selftests/conformance")
+    layouts = next(kernels.headers("newest").path.parent.glob(
+        "*-common/include/linux/mlx5"))
+    return build.program("selftests/conformance", [f"MLX5_IFC={layouts}"])
 
 
 @functools.cache

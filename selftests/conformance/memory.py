@@ -3,6 +3,7 @@
 import fcntl
 import mmap
 import os
+import struct
 
 from .puppet import Puppet
 
@@ -11,6 +12,8 @@ HUGE_PAGE = 2 << 20
 READ_WRITE = mmap.PROT_READ | mmap.PROT_WRITE
 MAP_FIXED = 0x10
 UDMABUF_CREATE = 0x40187542
+# An entry of /proc/self/pagemap.
+FRAME, FRAME_MASK = struct.Struct("<Q"), (1 << 55) - 1
 
 SCATTERED = 0x2000_0000_0000
 HUGE = 0x3000_0000_0000
@@ -30,18 +33,18 @@ def map_at(guest: Puppet, address: int, size: int, fd: int,
                fd, offset)
 
 
-def scattered(guest: Puppet, pages: int) -> int:
+def scattered(guest: Puppet, pages: int, start: int = SCATTERED) -> int:
     """Maps memory on which a region of any length gets 4 KiB pages.
 
     Pages that happened to be contiguous would allow larger ones, so the first
     page appears twice, and regions start within the first.
     """
     fd = memfd(guest, WINDOW_PAGES * PAGE)
-    map_at(guest, SCATTERED, PAGE, fd)
+    map_at(guest, start, PAGE, fd)
     for first in range(1, pages + 1, WINDOW_PAGES):
-        map_at(guest, SCATTERED + first * PAGE, WINDOW_PAGES * PAGE, fd)
+        map_at(guest, start + first * PAGE, WINDOW_PAGES * PAGE, fd)
     guest.call("close", fd)
-    return SCATTERED
+    return start
 
 
 def huge_memfd(guest: Puppet) -> int:
@@ -49,23 +52,50 @@ def huge_memfd(guest: Puppet) -> int:
     return memfd(guest, HUGE_PAGE, os.MFD_HUGETLB | os.MFD_ALLOW_SEALING)
 
 
+def repeat_huge(guest: Puppet, fd: int, pages: int) -> None:
+    for index in range(pages):
+        map_at(guest, HUGE + index * HUGE_PAGE, HUGE_PAGE, fd)
+
+
 def huge(guest: Puppet, pages: int) -> int:
     """Maps one huge page several times in a row."""
     fd = huge_memfd(guest)
-    for index in range(pages):
-        map_at(guest, HUGE + index * HUGE_PAGE, HUGE_PAGE, fd)
+    repeat_huge(guest, fd, pages)
     guest.call("close", fd)
     return HUGE
 
 
-def dma_buf(guest: Puppet) -> int:
-    """Returns a dma-buf of one huge page."""
-    memory = huge_memfd(guest)
+def export(guest: Puppet, memory: int) -> int:
+    """Returns a dma-buf of a huge memfd."""
     guest.call("fcntl", memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
     maker = guest.open("/dev/udmabuf")
     request = guest.types.layout("udmabuf_create").pack(
         {"memfd": memory, "size": HUGE_PAGE})
     fd = guest.call("ioctl", maker, UDMABUF_CREATE, guest.arena, data=request)
     guest.call("close", maker)
+    return fd
+
+
+def dma_buf(guest: Puppet) -> int:
+    """Returns a dma-buf of one huge page."""
+    memory = huge_memfd(guest)
+    fd = export(guest, memory)
     guest.call("close", memory)
     return fd
+
+
+def locate(guest: Puppet, area: str, start: int, pages: int) -> None:
+    """Holds pages in place, and tells the decoder which frames they have."""
+    guest.write_file("/proc/sys/vm/compact_unevictable_allowed", "0")
+    guest.call("mlock", start, pages * PAGE)
+    fd = guest.open("/proc/self/pagemap", os.O_RDONLY)
+    size = pages * FRAME.size
+    entries = guest.request("pread", fd, guest.arena, size,
+                            start // PAGE * FRAME.size, data=bytes(size))[1]
+    guest.call("close", fd)
+    guest.told(f"frames.{area}", entries)
+
+
+def frames(entries: bytes) -> list[int]:
+    """Reads what locate() has told."""
+    return [entry & FRAME_MASK for entry, in FRAME.iter_unpack(entries)]

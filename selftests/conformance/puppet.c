@@ -24,6 +24,13 @@ static const long system_calls[] = {
 	[PUPPET_FTRUNCATE] = SYS_ftruncate,
 	[PUPPET_FCNTL] = SYS_fcntl,
 	[PUPPET_REBOOT] = SYS_reboot,
+	[PUPPET_READ] = SYS_read,
+	[PUPPET_WRITE] = SYS_write,
+	[PUPPET_PREAD] = SYS_pread64,
+	[PUPPET_POLL] = SYS_poll,
+	[PUPPET_MLOCK] = SYS_mlock,
+	[PUPPET_SOCKET] = SYS_socket,
+	[PUPPET_EXIT] = SYS_exit_group,
 };
 
 static int open_port(const char *path)
@@ -81,6 +88,12 @@ static struct puppet_reply run_shell(char *text)
 	return reply;
 }
 
+static struct puppet_reply store(uint64_t address, uint64_t value)
+{
+	*(volatile uint64_t *)address = value;
+	return (struct puppet_reply){};
+}
+
 static struct puppet_reply call(const struct puppet_request *request)
 {
 	const uint64_t *args = request->args;
@@ -116,6 +129,8 @@ int main(void)
 			reply = tell_model(model, arena, request.size);
 		else if (request.op == PUPPET_SHELL)
 			reply = run_shell(arena);
+		else if (request.op == PUPPET_STORE)
+			reply = store(request.args[0], request.args[1]);
 		else
 			reply = call(&request);
 

@@ -22,6 +22,15 @@ enum puppet_op {
 	PUPPET_FTRUNCATE,
 	PUPPET_FCNTL,
 	PUPPET_REBOOT,
+	PUPPET_READ,
+	PUPPET_WRITE,
+	PUPPET_PREAD,
+	PUPPET_POLL,
+	PUPPET_MLOCK,
+	PUPPET_SOCKET,
+	PUPPET_EXIT,
+	/* Stores args[1] in the 64-bit word at args[0]. */
+	PUPPET_STORE,
 	/* The data is a line for the model; the reply carries its answer. */
 	PUPPET_TELL_MODEL,
 	/* The data is a shell command; the reply carries its output. */

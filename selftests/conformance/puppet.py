@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import select
 import socket
 import struct
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from . import layouts
 from .layouts import Value
 
 AT_FDCWD = -100
+# Only turns a hang into a difference.
+PATIENCE_MS = 60_000
 
 
 class Gone(LabError):
@@ -24,13 +27,16 @@ class Gone(LabError):
 class Step:
     """What one action caused. The recorder adds the device's side."""
     label: str
+    # If not, it only prepares, and may differ as it likes.
+    is_compared: bool = True
     told: list[tuple[str, Value | str]] = field(default_factory=list)
     trace: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Puppet:
-    def __init__(self, link: socket.socket) -> None:
+    def __init__(self, link: socket.socket, nic: str) -> None:
         self.link = link
+        self.nic = nic
         self.types = layouts.load("user")
         self.arena = self.types["PUPPET_ARENA"]
         # Each one's index is its mark in the trace.
@@ -60,9 +66,39 @@ class Puppet:
             raise LabError(f"{op} failed in the guest: {os.strerror(-result)}")
         return result
 
-    def open(self, path: str) -> int:
-        return self.call("openat", AT_FDCWD, self.arena,
-                         os.O_RDWR | os.O_CLOEXEC, data=f"{path}\0".encode())
+    def open(self, path: str, mode: int = os.O_RDWR) -> int:
+        return self.call("openat", AT_FDCWD, self.arena, mode | os.O_CLOEXEC,
+                         data=f"{path}\0".encode())
+
+    def read(self, fd: int, most: int = 4096) -> bytes:
+        size, data = self.request("read", fd, self.arena, most,
+                                  data=bytes(most))
+        if size < 0:
+            raise LabError(f"read failed in the guest: {os.strerror(-size)}")
+        return data[:size]
+
+    def await_data(self, fd: int) -> bytes:
+        """Reads what is about to come; nothing if it never does."""
+        ready = self.call("poll", self.arena, 1, PATIENCE_MS,
+                          data=struct.pack("<ihh", fd, select.POLLIN, 0))
+        return self.read(fd) if ready else b""
+
+    def write(self, fd: int, data: bytes) -> int:
+        """Returns the count, or a negative errno."""
+        return self.request("write", fd, self.arena, len(data), data=data)[0]
+
+    def read_file(self, path: str) -> str:
+        fd = self.open(path, os.O_RDONLY)
+        data = b"".join(iter(lambda: self.read(fd), b""))
+        self.call("close", fd)
+        return data.decode()
+
+    def write_file(self, path: str, text: str) -> int:
+        """Returns the count, or a negative errno."""
+        fd = self.open(path, os.O_WRONLY)
+        result = self.write(fd, text.encode())
+        self.call("close", fd)
+        return result
 
     def shell(self, command: str) -> str:
         status, output = self.request("shell", data=f"{command}\0".encode())
@@ -80,13 +116,13 @@ class Puppet:
             self.tell_model(f"set {setting}")
 
     @contextlib.contextmanager
-    def step(self, label: str) -> Iterator[None]:
+    def step(self, label: str, is_compared: bool = True) -> Iterator[None]:
         """Makes one step of the block. Steps within it become part of it."""
         if self.in_step:
             yield
             return
         self.tell_model(f"mark {len(self.steps)}")
-        self.steps.append(Step(label))
+        self.steps.append(Step(label, is_compared))
         self.in_step = True
         try:
             yield

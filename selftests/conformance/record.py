@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 """Plays scenarios in a guest under one driver."""
-import contextlib
 import json
 import socket
 from collections.abc import Sequence
@@ -11,35 +10,37 @@ from ..lab import cache, run
 from ..lab.options import Options
 from ..lab.process import LabError
 from . import layouts
-from .efa.decode import Decoder
-from .efa.scenarios import FIRST, LAST
-from .puppet import Gone, Puppet, Step
-from .scenario import Recording, Scenario
+from .puppet import Puppet, Step
+from .scenario import ABANDONED, Recording, Scenario, Suite
 
 # Interrupts share the puppet's CPU, so a handler never straddles two steps.
 COMMAND = ["sh", "-c", "echo 1 >/proc/irq/default_smp_affinity && "
            "exec taskset 1 ./puppet"]
 TIMEOUT_SECONDS = 3600
-POWER_OFF = (0xfee1dead, 0x28121969, 0x4321fedc)
+
+# For each scenario's name, its steps.
+Played = dict[str, list[Step]]
 
 
-def play(guest: Puppet, scenarios: Sequence[Scenario]) -> dict[str, range]:
-    """Returns which of the guest's steps belong to which scenario."""
-    spans = {}
+class Spoiled(LabError):
+    """A run has failed. Its finished scenarios may still show why."""
+
+    def __init__(self, message: str, recording: Recording) -> None:
+        super().__init__(message)
+        self.recording = recording
+
+
+def play(guest: Puppet, scenarios: Sequence[Scenario], played: Played) -> None:
     with guest.link:
-        for scenario in (FIRST, *scenarios, LAST):
+        for scenario in scenarios:
             first = len(guest.steps)
             try:
                 scenario.play(guest)
-            except LabError as error:
-                step = guest.steps[-1]
+            except (LabError, OSError) as error:
+                step = guest.steps[-1] if guest.steps else Step("boot")
                 raise LabError(f"{scenario.name} / {step.label}: {error} "
                                f"{step.told[-1:]}") from None
-            spans[scenario.name] = range(first, len(guest.steps))
-        with guest.step("power off"), contextlib.suppress(Gone):
-            guest.request("reboot", *POWER_OFF)
-        spans[LAST.name] = range(first, len(guest.steps))
-    return spans
+            played[scenario.name] = guest.steps[first:]
 
 
 def attach_trace(trace: Path, steps: Sequence[Step]) -> None:
@@ -52,28 +53,57 @@ def attach_trace(trace: Path, steps: Sequence[Step]) -> None:
                 current.trace.append(entry)
 
 
-def record(scenarios: Sequence[Scenario], kernel: str, driver: str,
-           modules: Path | None = None) -> Recording:
+def capture(suite: Suite, scenarios: Sequence[Scenario], kernel: str,
+            driver: str, modules: Path | None) -> tuple[Played, list[str]]:
+    """Returns the finished scenarios, and why the run failed if it did."""
     ours, theirs = socket.socketpair()
-    guest = Puppet(ours)
+    guest = Puppet(ours, suite.nic)
+    played: Played = {}
     with (cache.build_dir(f"conformance-{driver}-{kernel}") as folder,
           ThreadPoolExecutor(1) as pool):
         trace = folder / "trace.jsonl"
         with theirs:
-            playing = pool.submit(play, guest, scenarios)
+            playing = pool.submit(play, guest,
+                                  (suite.first, *scenarios, suite.last), played)
             result = run.run(Options(
-                kernel=kernel, driver=driver, modules=modules, cpus=2,
-                share=layouts.built(), trace=trace, link=theirs,
-                powers_off=True, timeout=TIMEOUT_SECONDS), COMMAND, True)
+                nic=suite.nic, kernel=kernel, driver=driver, modules=modules,
+                cpus=2, share=layouts.built(), trace=trace, link=theirs,
+                powers_off=suite.powers_off, timeout=TIMEOUT_SECONDS),
+                COMMAND, True)
         error = playing.exception()
-        if error and not isinstance(error, LabError | OSError):
+        if error and not isinstance(error, LabError):
             raise error
-        if error or result.problems:
-            raise LabError(f"{driver} on {kernel}: {error or 'run failed'}\n"
-                           f"{result.report()}")
-        attach_trace(trace, guest.steps)
+        if played:
+            attach_trace(trace, guest.steps)
 
-    decoder = Decoder()
-    return {name: [decoder.step(guest.steps[index], index - span.start)
-                   for index in span]
-            for name, span in playing.result().items()}
+    problems = [f"{name} cannot go on after {before.label}: {before.told[-1:]}"
+                for name, steps in played.items()
+                for before, step in zip(steps, steps[1:])
+                if step.label == ABANDONED]
+    if error or result.problems:
+        problems += [str(error or "run failed"), result.report()]
+    return played, problems
+
+
+def decode(suite: Suite, played: Played) -> Recording:
+    decoder = suite.decoder()
+    recording: Recording = {}
+    for name, steps in played.items():
+        outcomes = recording[name] = []
+        for step in steps:
+            outcome = decoder.step(step, len(outcomes))
+            if step.is_compared:
+                outcomes.append(outcome)
+    return recording
+
+
+def record(suite: Suite, scenarios: Sequence[Scenario], kernel: str,
+           driver: str, modules: Path | None = None) -> Recording:
+    played, problems = capture(
+        suite, [each for each in scenarios if kernel not in each.not_on],
+        kernel, driver, modules)
+    recording = decode(suite, played)
+    if problems:
+        raise Spoiled(f"{suite.nic}, {driver} on {kernel}: " +
+                      "\n".join(problems), recording)
+    return recording

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """The kernel's uverbs interface, with no provider library in between."""
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import IntEnum
 
+from ..lab.process import LabError
 from .layouts import Value
 from .puppet import Puppet
 
@@ -15,6 +17,17 @@ POISON = b"\xa5"
 ATTRIBUTE_SPACE = 256
 
 Fields = Mapping[str, Value]
+
+DESTROYERS = {"pd": "dealloc_pd", "mr": "dereg_mr", "mw": "dealloc_mw",
+              "xrcd": "close_xrcd"}
+
+
+class State(IntEnum):
+    RESET, INIT, RTR, RTS, SQD, SQE, ERR = range(7)
+
+
+class Refused(LabError):
+    """A verb that the scenario builds on has failed."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +65,23 @@ class Reply(dict[str, Value]):
         return value
 
 
+def need(reply: Reply | None) -> Reply:
+    if reply is None:
+        raise Refused("a verb that the scenario builds on has failed")
+    return reply
+
+
+def handle_of(created: Reply) -> int:
+    pattern = re.compile(r"(base\.)?([a-z]+_)?handle")
+    return created.number(next(filter(pattern.fullmatch, created)))
+
+
+def describe(verb: str, **arguments: Value) -> str:
+    return " ".join([verb, *(
+        f"{name}={value.hex() if isinstance(value, bytes) else hex(value)}"
+        for name, value in arguments.items())])
+
+
 class Uverbs:
     """An open device file. Its calls return None when they fail."""
 
@@ -60,11 +90,26 @@ class Uverbs:
         self.types = guest.types
         self.driver_id = self.types[driver_id]
         self.fd = guest.open("/dev/infiniband/uverbs0")
+        # What verbs default to, once a subclass has allocated it.
+        self.pd = 0
+
+    def close(self) -> None:
+        with self.guest.step("close"):
+            self.guest.call("close", self.fd)
 
     def constant(self, name: str) -> int:
         """Finds a name of the core's, or else of a driver's."""
         known = self.types.constants
-        return known[f"UVERBS_{name}" if f"UVERBS_{name}" in known else name]
+        return next(known[prefix + name] for prefix in
+                    ("UVERBS_", "UVERBS_OBJECT_", "") if prefix + name in known)
+
+    def sort(self, layout: str, changes: Fields, driver: dict[str, Value],
+             core: dict[str, Value]) -> In:
+        """Gives each change to the driver's request if that has the field."""
+        for name, value in changes.items():
+            known = name in self.types.layout(layout).fields
+            (driver if known else core)[name] = value
+        return In(layout, driver)
 
     def content(self, attribute: In | Out) -> bytes:
         if isinstance(attribute, Out):
@@ -99,7 +144,7 @@ class Uverbs:
             return {}
         content = memory[word - self.guest.arena:]
         if isinstance(attribute.layout, int):
-            return {re.split("RESP_|CONTEXT_", name)[-1].lower():
+            return {re.split("RESP_|CONTEXT_|ALLOC_", name)[-1].lower():
                     int.from_bytes(content[:attribute.layout], "little")}
         prefix = "driver." if name == "ATTR_UHW_OUT" else ""
         return {prefix + field: value for field, value in
@@ -115,7 +160,7 @@ class Uverbs:
         body = b"".join(self.encode(*each, memory) for each in given)
         memory[:header.size + len(body)] = header.pack({
             "length": header.size + len(body), "num_attrs": len(given),
-            "object_id": self.constant(f"OBJECT_{target}"),
+            "object_id": self.constant(target),
             "method_id": self.constant(method),
             "driver_id": self.driver_id}) + body
 
@@ -134,8 +179,12 @@ class Uverbs:
 
     def command(self, verb: str, request: Fields, driver_in: In | None = None,
                 driver_out: Out | None = None,
-                responds: bool = True) -> Reply | None:
-        """Calls a write() command, through the ioctl as rdma-core does."""
+                responds: bool = True, like: str = "") -> Reply | None:
+        """Calls a write() command, through the ioctl as rdma-core does.
+
+        `like` names the verb whose response it shares.
+        """
+        response = Out(f"ib_uverbs_{like or verb}_resp") if responds else None
         if verb.startswith("ex_"):
             number = self.types[f"IB_USER_VERBS_EX_CMD_{verb[3:].upper()}"]
             number |= 0x80000000
@@ -145,12 +194,51 @@ class Uverbs:
             verb, "DEVICE", "METHOD_INVOKE_WRITE",
             ATTR_WRITE_CMD=Immediate(number, 8),
             ATTR_CORE_IN=In(f"ib_uverbs_{verb}", request),
-            ATTR_CORE_OUT=Out(f"ib_uverbs_{verb}_resp") if responds else None,
+            ATTR_CORE_OUT=response,
             ATTR_UHW_IN=driver_in, ATTR_UHW_OUT=driver_out)
 
     def destroy(self, kind: str, handle: int) -> bool:
-        verb = {"pd": "dealloc_pd", "mr": "dereg_mr"}.get(kind,
-                                                          f"destroy_{kind}")
+        verb = DESTROYERS.get(kind, f"destroy_{kind}")
         with self.guest.step(verb):
-            return self.command(verb, {f"{kind}_handle": handle},
-                                responds=kind in ("cq", "qp")) is not None
+            return self.command(
+                verb, {f"{kind}_handle": handle},
+                responds=kind in ("cq", "qp", "srq")) is not None
+
+    def attempt(self, kind: str, label: str,
+                create: Callable[[], Reply | None]) -> None:
+        """Creates and destroys an object in one step, which may fail."""
+        with self.guest.step(label):
+            if created := create():
+                self.destroy(kind, handle_of(created))
+
+    def reg_mr(self, start: int, length: int, access: int = 1,
+               iova: int | None = None, pd: int | None = None) -> Reply | None:
+        request = {"start": start, "length": length, "access_flags": access,
+                   "hca_va": start if iova is None else iova}
+        with self.guest.step(describe("reg_mr", **request)):
+            return self.command("reg_mr", {
+                **request, "pd_handle": self.pd if pd is None else pd})
+
+    def try_mr(self, start: int, length: int, access: int = 1,
+               iova: int | None = None) -> None:
+        self.attempt(
+            "mr",
+            f"MR of {length:#x} at {start:#x}, access {access:#x}, iova {iova}",
+            lambda: self.reg_mr(start, length, access, iova))
+
+    def reg_dmabuf_mr(self, fd: int, offset: int, length: int, iova: int,
+                      access: int = 1) -> Reply | None:
+        with self.guest.step(describe("reg_dmabuf_mr", offset=offset,
+                                      length=length, iova=iova,
+                                      access=access)):
+            return self.method(
+                "reg_dmabuf_mr", "MR", "METHOD_REG_DMABUF_MR",
+                ATTR_REG_DMABUF_MR_HANDLE=NewHandle(),
+                ATTR_REG_DMABUF_MR_PD_HANDLE=Immediate(self.pd),
+                ATTR_REG_DMABUF_MR_OFFSET=Immediate(offset, 8),
+                ATTR_REG_DMABUF_MR_LENGTH=Immediate(length, 8),
+                ATTR_REG_DMABUF_MR_IOVA=Immediate(iova, 8),
+                ATTR_REG_DMABUF_MR_FD=In(None, fd),
+                ATTR_REG_DMABUF_MR_ACCESS_FLAGS=In(None, access),
+                ATTR_REG_DMABUF_MR_RESP_LKEY=Out(4),
+                ATTR_REG_DMABUF_MR_RESP_RKEY=Out(4))

@@ -1,79 +1,93 @@
 # SPDX-License-Identifier: GPL-2.0
 """Our driver against the newest in-tree one, and the gate's own checks."""
 import functools
+import re
 import shutil
+import struct
 import unittest
 
-from ..conformance import compare
+from ..conformance import compare, reference
 from ..conformance.compare import Difference, Intended
-from ..conformance.efa import scenarios
 from ..conformance.efa.decode import Decoder
+from ..conformance.mlx5 import decode as mlx5
+from ..conformance.mlx5.bits import ifc
+from ..conformance.mlx5.scenarios import CAPABILITIES
 from ..conformance.puppet import Step
 from ..conformance.record import record
 from ..conformance.scenario import Event, Outcome
-from ..lab import build, kernels, toolbox
+from ..conformance.suites import SUITES
+from ..lab import build, kernels, nics, toolbox
 from ..lab.process import LabError
 from .support import LabTest, full
 
-QUICK = tuple(each for each in scenarios.every() if each.quick)
-REST = tuple(each for each in scenarios.every() if not each.quick)
+
+def chosen(nic, quick):
+    return [each for each in SUITES[nic].every(0) if each.quick == quick]
 
 
 @functools.cache
-def reference(chosen):
-    return record(chosen, "newest", "intree")
+def in_tree(nic, quick):
+    return reference.fresh(SUITES[nic], chosen(nic, quick))
 
 
-def problems(ours, theirs, kernel):
+def problems(nic, ours, theirs, kernel):
     return compare.judge(list(compare.compare(ours, theirs)),
-                         compare.read_intended(), ours, kernel)
+                         compare.read_intended(nic), ours, kernel)
 
 
-class Conformance(LabTest):
+class Conforms:
+    nic: str
+
     def conforms(self, kernel, *groups):
-        theirs = {}
-        for group in groups:
-            theirs |= reference(group)
-        chosen = [each for group in groups for each in group
-                  if kernel not in each.not_on]
-        ours = record(chosen, kernel, "verbena")
-        self.assertEqual(problems(ours, theirs, kernel)[:40], [])
+        theirs, scenarios = {}, []
+        for quick in groups:
+            theirs |= in_tree(self.nic, quick)
+            scenarios += chosen(self.nic, quick)
+        ours = record(SUITES[self.nic], scenarios, kernel, "verbena")
+        self.assertEqual(problems(self.nic, ours, theirs, kernel)[:40], [])
 
     def test_newest_quick(self):
-        self.conforms("newest", QUICK)
+        self.conforms("newest", True)
 
     @full
     def test_newest_rest(self):
-        self.conforms("newest", REST)
+        self.conforms("newest", False)
 
     @full
     def test_6_12(self):
-        self.conforms("6.12", QUICK, REST)
+        self.conforms("6.12", True, False)
 
     @full
     def test_6_1(self):
-        self.conforms("6.1", QUICK, REST)
+        self.conforms("6.1", True, False)
 
-    def test_one_flipped_bit_that_the_model_ignores_is_reported(self):
-        kernel, folder = kernels.kernel("newest"), self.scratch()
+    def mutant_problems(self, file, anchor, replacement):
+        kernel = kernels.kernel("newest", nics.find(self.nic).packaged_modules)
+        folder = self.scratch()
         tree = folder / "tree"
         shutil.copytree(build.verbena_modules(kernel.headers), tree)
-        source = tree / "drivers/efa/fw/attrs.c"
-        text = source.read_text()
-        anchor = ".os_type = cpu_to_le32(EFA_HOST_OS_LINUX),"
+        text = (tree / file).read_text()
         self.assertIn(anchor, text)
-        source.write_text(text.replace(
-            anchor, f"{anchor} .driver_version = cpu_to_le32(BIT(9)),"))
+        (tree / file).write_text(text.replace(anchor, replacement))
         toolbox.make([f"KDIR={kernel.headers.path}", "GCOV_PROFILE=y"],
                      "building the mutant", tree)
         modules = build.module_tree(kernel, tree.rglob("*.ko"), folder)
 
         # That this returns shows that the model saw nothing wrong.
-        ours = record([], "newest", "verbena", modules)
-        self.assertEqual(problems(ours, reference(QUICK), "newest"), [
-            f"{step}: set_feature.buffer.driver_version: "
-            "ours 0x200, theirs 0x0"
-            for step in ("load / load the module", "shutdown / probe")])
+        ours = record(SUITES[self.nic], [], "newest", "verbena", modules)
+        return problems(self.nic, ours, in_tree(self.nic, True), "newest")
+
+
+class Conformance(Conforms, LabTest):
+    nic = "efa"
+
+    def test_one_flipped_bit_that_the_model_ignores_is_reported(self):
+        anchor = ".os_type = cpu_to_le32(EFA_HOST_OS_LINUX),"
+        self.assertEqual(self.mutant_problems(
+            "drivers/efa/fw/attrs.c", anchor,
+            f"{anchor} .driver_version = cpu_to_le32(BIT(9)),"), [
+                "load / load the module: set_feature.buffer.driver_version: "
+                "ours 0x200, theirs 0x0 (and 1 more like it)"])
 
 
 def command(name, opcode, payload="", reply=""):
@@ -142,9 +156,81 @@ class Gate(unittest.TestCase):
                          ["stale entry: s / *: errno: ours EINVAL, theirs 0"])
 
     def test_every_entry_names_a_scenario(self):
-        names = [each.name for each in (scenarios.FIRST, *scenarios.every())]
-        for row in compare.read_intended():
-            self.assertTrue(row.applies_to(names), row)
+        for nic, suite in SUITES.items():
+            names = [each.name
+                     for each in (suite.first, *suite.every(0), suite.last)]
+            for row in compare.read_intended(nic):
+                self.assertTrue(row.applies_to(names), row)
+
+
+def firmware(name, reply=0, tail=b"", **fields):
+    """Makes a trace entry. Fields are named by their last part."""
+    word = 0
+    for field, width in ifc(f"{name}_in").widths:
+        word = word << width | fields.pop(field.rpartition(".")[2], 0)
+    assert not fields
+    return {"opcode": 0, "name": name, "status": 0, "out": f"{reply:024x}",
+            "in": (word.to_bytes(ifc(f"{name}_in").size, "big") + tail).hex()}
+
+
+def mlx5_decoded(*trace, told=(), has_netdev=True):
+    """The core has counter set 1, and an area has the frames 7 and 9."""
+    decoder = mlx5.Decoder(has_netdev)
+    decoder.step(Step("prepare", False, [("frames.area", struct.pack(
+        "<2Q", 7, 9))], [firmware("alloc_q_counter", 1)]), 0)
+    return {"s": [decoder.step(Step("step", True, list(told), list(trace)), 0)]}
+
+
+class Mlx5Gate(unittest.TestCase):
+    def test_a_reserved_bit_is_named(self):
+        self.assertEqual(
+            differences(mlx5_decoded(firmware("alloc_pd", reserved_at_40=4)),
+                        mlx5_decoded(firmware("alloc_pd"))),
+            [("alloc_pd.reserved_at_40", "0x4", "0x0")])
+
+    def test_a_page_list_must_name_the_same_pages(self):
+        def cq_on(*frames):
+            return mlx5_decoded(firmware("create_cq", tail=b"".join(
+                struct.pack(">Q", frame << 12) for frame in frames)))
+
+        self.assertEqual(differences(cq_on(3, 4), cq_on(6, 5)), [])
+        self.assertEqual(differences(cq_on(7), cq_on(9)),
+                         [("create_cq.pages", "area+0x0", "area+0x1000")])
+
+    def test_a_variant_may_differ_but_user_space_must_get_the_right_one(self):
+        def region(index, variant, told):
+            return mlx5_decoded(
+                firmware("create_mkey", index, mkey_7_0=variant),
+                told=[("reg_mr.lkey", index << 8 | told)])
+
+        self.assertEqual(differences(region(5, 1, 1), region(6, 0, 0)), [])
+        self.assertEqual(differences(region(5, 1, 2), region(5, 2, 2)), [
+            ("reg_mr.lkey", "mkey 1 of step 0, another variant",
+             "mkey 1 of step 0, its variant")])
+
+    def test_only_the_netdevs_own_commands_are_left_out(self):
+        def kept(has_netdev):
+            outcome, = mlx5_decoded(
+                firmware("manage_pages"), firmware("query_vport_state"),
+                firmware("alloc_q_counter", 2),
+                firmware("query_q_counter", counter_set_id=1),
+                firmware("query_q_counter", counter_set_id=2),
+                firmware("modify_nic_vport_context", promisc=1),
+                firmware("modify_nic_vport_context", promisc=1, roce_en=1),
+                has_netdev=has_netdev)["s"]
+            return [event.name for event in outcome.events]
+
+        self.assertEqual(kept(True), ["alloc_q_counter", "query_q_counter",
+                                      "modify_nic_vport_context"])
+        self.assertEqual(len(kept(False)), 6)
+
+
+class Mlx5Scenarios(LabTest):
+    def test_each_capability_of_the_model_is_withdrawn(self):
+        with self.assertRaises(LabError) as refusal:
+            self.lab("true", nic="mlx5", driver="intree", settings=["no-cap=?"])
+        offered = re.findall(r"[\w-]+", str(refusal.exception).split(":")[-1])
+        self.assertCountEqual(CAPABILITIES, offered)
 
 
 class Entries(LabTest):
@@ -153,4 +239,4 @@ class Entries(LabTest):
         path.write_text('[[difference]]\nscenario = "s"\nstep = "*"\n'
                         'fields = [["errno", "EINVAL", "0"]]\n')
         with self.assertRaisesRegex(LabError, "gives no reason"):
-            compare.read_intended(path)
+            compare.read_intended("efa", path)

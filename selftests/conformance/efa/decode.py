@@ -10,7 +10,7 @@ from typing import Any
 from .. import layouts
 from ..layouts import Layout, Value
 from ..puppet import Step
-from ..scenario import Event, Outcome
+from ..scenario import Event, Outcome, show
 
 AQ_BUFFER, PHASE = 2, 1
 READ_ID_BITS = 16
@@ -45,12 +45,6 @@ NUMBERS_IN_RESPONSES = {
 ADDRESSES = {"address": 4096, "rq_address": 4096, "buffer.address": 4096,
              "page_list.address": 8}
 ADDRESS_REGISTERS = ("aq_base", "acq_base", "aenq_base", "read_reply")
-
-
-def show(value: Value | str) -> str:
-    if isinstance(value, bytes):
-        return value.hex()
-    return hex(value) if isinstance(value, int) else value
 
 
 def address(value: int, alignment: int) -> str:

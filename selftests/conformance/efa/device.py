@@ -4,12 +4,13 @@ import contextlib
 import mmap
 import re
 from collections.abc import Iterator
-from enum import IntEnum, IntFlag
+from enum import IntFlag
 
 from ...lab.process import LabError
 from ..layouts import Value
 from ..puppet import Puppet
-from ..uverbs import Immediate, In, NewHandle, Out, Reply, Uverbs
+from ..uverbs import (Immediate, In, NewHandle, Out, Reply, State, Uverbs,
+                      describe, need)
 
 DRIVER = "/sys/bus/pci/drivers/efa"
 FUNCTION = "$(lspci -Dn -d 1d0f: | cut -d' ' -f1)"
@@ -21,10 +22,6 @@ OBEYS_ALL_LIMITS = 3
 # How to undo a setting, by its key.
 UNDO = {"no-cap": "cap={}", "api-version": "api-version=0.3",
         "link-gbps": "link-gbps=200"}
-
-
-class State(IntEnum):
-    RESET, INIT, RTR, RTS, SQD, SQE, ERR = range(7)
 
 
 class Mask(IntFlag):
@@ -42,18 +39,6 @@ class Mask(IntFlag):
 
 REQUIRED = {(State.RESET, State.INIT): Mask.PKEY_INDEX | Mask.PORT | Mask.QKEY,
             (State.RTR, State.RTS): Mask.SQ_PSN}
-
-
-def describe(verb: str, **arguments: Value) -> str:
-    return " ".join([verb, *(
-        f"{name}={value.hex() if isinstance(value, bytes) else hex(value)}"
-        for name, value in arguments.items())])
-
-
-def need(reply: Reply | None) -> Reply:
-    if reply is None:
-        raise LabError("a verb that the scenario builds on has failed")
-    return reply
 
 
 def describe_kernel(guest: Puppet) -> None:
@@ -112,7 +97,7 @@ class Context(Uverbs):
                 ATTR_UHW_IN=In("efa_ibv_alloc_ucontext_cmd",
                                {"supported_caps": caps}),
                 ATTR_UHW_OUT=Out("efa_ibv_alloc_ucontext_resp"))
-        self.pd = self.cq = 0
+        self.cq = 0
         self.limits = Reply()
 
     def furnish(self) -> "Context":
@@ -121,10 +106,6 @@ class Context(Uverbs):
         self.pd = need(self.alloc_pd()).number("pd_handle")
         self.cq = need(self.create_cq()).number("handle")
         return self
-
-    def close(self) -> None:
-        with self.guest.step("close"):
-            self.guest.call("close", self.fd)
 
     def query_device(self) -> Reply | None:
         with self.guest.step("query_device"):
@@ -147,31 +128,6 @@ class Context(Uverbs):
                 "pd_handle": self.pd if pd is None else pd,
                 "attr.port_num": 1, "attr.is_global": 1, "attr.grh.dgid": gid,
             }, None, Out("efa_ibv_create_ah_resp"))
-
-    def reg_mr(self, start: int, length: int, access: int = 1,
-               iova: int | None = None, pd: int | None = None) -> Reply | None:
-        request = {"start": start, "length": length, "access_flags": access,
-                   "hca_va": start if iova is None else iova}
-        with self.guest.step(describe("reg_mr", **request)):
-            return self.command("reg_mr", {
-                **request, "pd_handle": self.pd if pd is None else pd})
-
-    def reg_dmabuf_mr(self, fd: int, offset: int, length: int, iova: int,
-                      access: int = 1) -> Reply | None:
-        with self.guest.step(describe("reg_dmabuf_mr", offset=offset,
-                                      length=length, iova=iova,
-                                      access=access)):
-            return self.method(
-                "reg_dmabuf_mr", "MR", "METHOD_REG_DMABUF_MR",
-                ATTR_REG_DMABUF_MR_HANDLE=NewHandle(),
-                ATTR_REG_DMABUF_MR_PD_HANDLE=Immediate(self.pd),
-                ATTR_REG_DMABUF_MR_OFFSET=Immediate(offset, 8),
-                ATTR_REG_DMABUF_MR_LENGTH=Immediate(length, 8),
-                ATTR_REG_DMABUF_MR_IOVA=Immediate(iova, 8),
-                ATTR_REG_DMABUF_MR_FD=In(None, fd),
-                ATTR_REG_DMABUF_MR_ACCESS_FLAGS=In(None, access),
-                ATTR_REG_DMABUF_MR_RESP_LKEY=Out(4),
-                ATTR_REG_DMABUF_MR_RESP_RKEY=Out(4))
 
     def query_mr(self, handle: int) -> None:
         with self.guest.step("query_mr"):
@@ -259,8 +215,3 @@ class Context(Uverbs):
                     line for line in self.guest.shell(ranges).splitlines()
                     if line not in before))
                 self.guest.call("munmap", address, size)
-
-
-def handle_of(created: Reply) -> int:
-    pattern = re.compile(r"(base\.)?(\w\w_)?handle")
-    return created.number(next(filter(pattern.fullmatch, created)))

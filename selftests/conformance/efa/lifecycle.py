@@ -1,18 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """Scenarios for the device as a whole: probe, capabilities, faults, removal."""
+import contextlib
 from collections.abc import Callable
 
 from .. import memory
 from ..memory import PAGE
-from ..puppet import Puppet
-from ..uverbs import Immediate, Out, Reply
-from .device import (DRIVER, FUNCTION, SRD, SYSFS, UD, Context, Mask, State,
-                     bind, configured, describe_kernel, handle_of, need,
-                     opened, unbind)
-from .verbs import attempt, try_cq, try_mr, try_qp
+from ..puppet import Gone, Puppet
+from ..uverbs import Immediate, Out, Reply, State, handle_of, need
+from .device import (DRIVER, FUNCTION, SRD, SYSFS, UD, Context, Mask, bind,
+                     configured, describe_kernel, opened, unbind)
+from .verbs import try_cq, try_qp
 
 # In-tree, a CQ that asks for events crashes the kernel if there is no EQ.
 NO_EVENTS = "no-cap=event-queues"
+POWER_OFF = (0xfee1dead, 0x28121969, 0x4321fedc)
 
 
 def load(guest: Puppet) -> None:
@@ -26,9 +27,11 @@ def load(guest: Puppet) -> None:
 
 
 def shut_down(guest: Puppet) -> None:
-    """Leaves objects for the power-off with which every recording ends."""
+    """Powers off with objects left; every recording ends with this."""
     bind(guest)
     Context(guest).furnish().create_qp()
+    with guest.step("power off"), contextlib.suppress(Gone):
+        guest.request("reboot", *POWER_OFF)
 
 
 def counters(guest: Puppet) -> None:
@@ -51,7 +54,7 @@ def tour(guest: Puppet, *settings: str) -> None:
         context.create_ah()
         context.query_mr(handle_of(need(context.reg_mr(start, 8 * PAGE))))
         for access in (3, 5):
-            try_mr(context, start, PAGE, access)
+            context.try_mr(start, PAGE, access)
         try_cq(context, flags=2)
         if NO_EVENTS not in settings:
             try_cq(context, flags=1, vector=1)
@@ -107,7 +110,7 @@ def failing_verbs(guest: Puppet) -> None:
         for status in range(1, 9):
             for command, (kind, create) in creators.items():
                 guest.set(f"fail-command={command}:{status}")
-                attempt(context, kind, f"{command} gets {status}", create)
+                context.attempt(kind, f"{command} gets {status}", create)
             guest.set(f"fail-command=alloc_uar:{status}")
             Context(guest).close()
             guest.set(f"fail-command=modify_qp:{status}")

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..puppet import Puppet
-from ..scenario import Scenario
+from ..scenario import Scenario, Suite
 from . import lifecycle, verbs, walk
+from .decode import Decoder
 from .device import Mask
 
 CAPABILITIES = ("rdma-read", "rdma-write", "unsolicited-write-recv",
@@ -76,3 +77,6 @@ def every(seed: int = 0) -> Iterator[Scenario]:
         yield Scenario(f"random {seed + index}",
                        partial(walk.walk, seed=seed + index),
                        quick=index < QUICK_RANDOM_WALKS)
+
+
+SUITE = Suite("efa", FIRST, every, LAST, Decoder, powers_off=True)

@@ -2,42 +2,26 @@
 """Scenarios for each verb, with every flag, type and transition."""
 import itertools
 import mmap
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from .. import memory
 from ..memory import HUGE_PAGE, PAGE
 from ..puppet import Puppet
-from ..uverbs import Reply
-from .device import (REQUIRED, SRD, UD, Context, Mask, State, handle_of, need,
-                     opened)
+from ..uverbs import Reply, State, handle_of, need
+from .device import REQUIRED, SRD, UD, Context, Mask, opened
 
 REACHABLE = [state for state in State if state != State.SQE]
 
 
-def attempt(context: Context, kind: str, label: str,
-            create: Callable[[], Reply | None]) -> None:
-    """Creates and destroys an object in one step, which may fail."""
-    with context.guest.step(label):
-        if created := create():
-            context.destroy(kind, handle_of(created))
-
-
 def try_cq(context: Context, **changes: Any) -> None:
-    attempt(context, "cq", f"CQ with {changes}",
-            lambda: context.create_cq(**changes))
+    context.attempt("cq", f"CQ with {changes}",
+                    lambda: context.create_cq(**changes))
 
 
 def try_qp(context: Context, qp_type: int, **changes: Any) -> None:
-    attempt(context, "qp", f"QP of type {qp_type} with {changes}",
-            lambda: context.create_qp(qp_type, **changes))
-
-
-def try_mr(context: Context, start: int, length: int, access: int = 1,
-           iova: int | None = None) -> None:
-    attempt(context, "mr",
-            f"MR of {length:#x} at {start:#x}, access {access:#x}, iova {iova}",
-            lambda: context.reg_mr(start, length, access, iova))
+    context.attempt("qp", f"QP of type {qp_type} with {changes}",
+                    lambda: context.create_qp(qp_type, **changes))
 
 
 def contexts(guest: Puppet) -> None:
@@ -62,15 +46,15 @@ def regions(guest: Puppet) -> None:
     start = memory.scattered(guest, 3000)
     with opened(guest) as context:
         for access in (*range(16), 16, 32, 64, 128, 1 << 20, 1 << 29, 1 << 30):
-            try_mr(context, start, PAGE, access)
+            context.try_mr(start, PAGE, access)
         for pages, offset in itertools.product((1, 2, 4, 5, 512, 513, 3000),
                                                (0, 1, PAGE - 1)):
-            try_mr(context, start + offset, pages * PAGE - offset)
-            try_mr(context, start + offset, pages * PAGE)
+            context.try_mr(start + offset, pages * PAGE - offset)
+            context.try_mr(start + offset, pages * PAGE)
         for iova in (0x123, 0x5123, 0xffff_0000_0000_0123, 0):
-            try_mr(context, start + 0x123, 3 * PAGE, iova=iova)
-        try_mr(context, start, 0)
-        try_mr(context, PAGE, PAGE)
+            context.try_mr(start + 0x123, 3 * PAGE, iova=iova)
+        context.try_mr(start, 0)
+        context.try_mr(PAGE, PAGE)
 
 
 def huge_regions(guest: Puppet) -> None:
@@ -78,10 +62,10 @@ def huge_regions(guest: Puppet) -> None:
     with opened(guest) as context:
         for length in (PAGE, 16 * PAGE, HUGE_PAGE, 4 * HUGE_PAGE,
                        6 * HUGE_PAGE):
-            try_mr(context, start, length)
+            context.try_mr(start, length)
         for shift in range(12, 22):
-            try_mr(context, start, 2 * HUGE_PAGE, iova=1 << shift)
-        try_mr(context, start + 0x12345, HUGE_PAGE)
+            context.try_mr(start, 2 * HUGE_PAGE, iova=1 << shift)
+        context.try_mr(start + 0x12345, HUGE_PAGE)
 
 
 def indirect_regions(guest: Puppet) -> None:
@@ -90,7 +74,7 @@ def indirect_regions(guest: Puppet) -> None:
     start = memory.scattered(guest, 3 * per_chunk + 1)
     with opened(guest) as context:
         for pages in (524289, 3 * per_chunk, 3 * per_chunk + 1):
-            try_mr(context, start, pages * PAGE, access=0)
+            context.try_mr(start, pages * PAGE, access=0)
 
 
 def dma_bufs(guest: Puppet) -> None:

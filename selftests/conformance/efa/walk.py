@@ -5,9 +5,8 @@ import random
 from .. import memory
 from ..memory import PAGE
 from ..puppet import Puppet
-from ..uverbs import Reply
-from .device import (REQUIRED, SRD, UD, Context, Mask, State, handle_of,
-                     opened)
+from ..uverbs import Reply, State, handle_of
+from .device import REQUIRED, SRD, UD, Context, Mask, opened
 
 VERBS = 250
 MOST_PAGES = 600
