@@ -14,7 +14,6 @@ from pyverbs.cq import CQ
 from pyverbs.device import Context
 from pyverbs.mr import MR
 from pyverbs.pd import PD
-from pyverbs.pyverbs_error import PyverbsRDMAError
 from pyverbs.qp import ECE, QP, QPAttr, QPCap, QPInitAttr
 from pyverbs.srq import SRQ, SrqAttr, SrqInitAttr
 from pyverbs.wr import SGE, RecvWR, SendWR
@@ -183,8 +182,7 @@ class Withheld(Verbs):
         self.arrived()
 
     def test_no_ece(self):
-        with self.assertRaises(PyverbsRDMAError):
-            self.create(e.IBV_QPT_RC).query_ece()
+        self.assertEqual(self.create(e.IBV_QPT_RC).query_ece().options, 0)
 
     def test_no_multicast(self):
         self.assertEqual(self.context.query_device().max_mcast_qp_attach, 0)
