@@ -10,6 +10,7 @@ from ..conformance import compare, reference
 from ..conformance.compare import Difference, Intended
 from ..conformance.efa.decode import Decoder
 from ..conformance.mlx5 import decode as mlx5
+from ..conformance.mlx5.bench import OFF_BY_DEFAULT
 from ..conformance.mlx5.bits import ifc
 from ..conformance.mlx5.scenarios import CAPABILITIES
 from ..conformance.puppet import Step
@@ -226,11 +227,11 @@ class Mlx5Gate(unittest.TestCase):
 
 
 class Mlx5Scenarios(LabTest):
-    def test_each_capability_of_the_model_is_withdrawn(self):
+    def test_each_capability_of_the_model_is_toggled(self):
         with self.assertRaises(LabError) as refusal:
             self.lab("true", nic="mlx5", driver="intree", settings=["no-cap=?"])
         offered = re.findall(r"[\w-]+", str(refusal.exception).split(":")[-1])
-        self.assertCountEqual(CAPABILITIES, offered)
+        self.assertCountEqual((*CAPABILITIES, *OFF_BY_DEFAULT), offered)
 
 
 class Entries(LabTest):

@@ -22,6 +22,7 @@ CORE = "/sys/bus/pci/drivers/mlx5_core"
 DRIVER = "/sys/bus/auxiliary/drivers/mlx5_ib.rdma"
 DEVICE = "mlx5_core.rdma.0"
 NETDEV = "eth1"
+OFF_BY_DEFAULT = ("odp",)
 
 SCATTERED_PAGES = 140_000
 HUGE_PAGES = 8
@@ -44,7 +45,7 @@ class Bench:
     def __init__(self, guest: Puppet) -> None:
         self.guest = guest
         self.is_roce = guest.nic == "mlx5"
-        self.withdrawn: set[str] = set()
+        self.toggled: set[str] = set()
         self.contexts: list[Context] = []
         with self.aside():
             self.netlink = Netlink(guest)
@@ -97,7 +98,7 @@ class Bench:
 
     def warm_up(self) -> None:
         for _ in range(PROBE_ATTEMPTS):
-            if self.use_core() or "blueflame" in self.withdrawn:
+            if self.use_core() or "blueflame" in self.toggled:
                 break
             self.restart_core()
         else:
@@ -108,15 +109,16 @@ class Bench:
             self.wait_for(f"{SYSFS}/ports/1/gids/5", "fd00")
         self.must_write(f"{DRIVER}/unbind", DEVICE)
 
-    def withdraw(self, capabilities: Iterable[str]) -> None:
-        """Makes these the only capabilities that firmware lacks."""
+    def toggle(self, capabilities: Iterable[str]) -> None:
+        """Makes these the only capabilities that are not as by default."""
         wanted = set(capabilities)
-        if wanted == self.withdrawn:
+        if wanted == self.toggled:
             return
         with self.aside():
-            self.guest.set(*(f"cap={name}" for name in self.withdrawn - wanted),
-                           *(f"no-cap={name}" for name in wanted))
-            self.withdrawn = wanted
+            for name in wanted ^ self.toggled:
+                is_on = (name in wanted) == (name in OFF_BY_DEFAULT)
+                self.guest.set(f"cap={name}" if is_on else f"no-cap={name}")
+            self.toggled = wanted
             self.restart_core()
             self.warm_up()
 
@@ -151,10 +153,10 @@ def bench_of(guest: Puppet) -> Bench:
 
 
 @contextlib.contextmanager
-def bound(guest: Puppet, withdrawn: Iterable[str] = ()) -> Iterator[Bench]:
-    """Probes a device that lacks some capabilities, and removes it again."""
+def bound(guest: Puppet, toggled: Iterable[str] = ()) -> Iterator[Bench]:
+    """Probes a device with some capabilities toggled, and removes it again."""
     bench = bench_of(guest)
-    bench.withdraw(withdrawn)
+    bench.toggle(toggled)
     bench.bind()
     try:
         yield bench

@@ -35,7 +35,7 @@ def load(guest: Puppet) -> None:
 def unload(guest: Puppet) -> None:
     """Unloads under an application; every recording ends with this."""
     bench = bench_of(guest)
-    bench.withdraw(())
+    bench.toggle(())
     bench.bind()
     context = bench.open()
     context.qp(Kind.RC, State.RTS)
@@ -197,7 +197,7 @@ def port(bench: Bench) -> None:
 
 def addresses(guest: Puppet) -> None:
     bench = bench_of(guest)
-    bench.withdraw(())
+    bench.toggle(())
     for address, start in (("192.168.79.1/24", "0000:0000:0000:0000:0000:ffff"),
                            ("fd00:79::1/64 nodad", "fd00")):
         bench.bind()
@@ -218,7 +218,7 @@ def link_down(guest: Puppet) -> None:
             bench.wait_for_link(state)
 
     bench = bench_of(guest)
-    bench.withdraw(())
+    bench.toggle(())
     plug("down")
     bench.bind()
     bench.open().query_port()

@@ -11,29 +11,28 @@ from .bench import Bench, bound
 from .decode import Decoder
 
 # Each change restarts mlx5_core, so capabilities go off in groups of unrelated
-# ones. Two are tied to another: the in-tree driver registers no memory with
-# atomic but not umr-atomic, and with dc it ignores dci-short-scatter.
+# ones. But with atomic and without umr-atomic, the in-tree driver registers no
+# memory at all.
 GROUPS = (
     ("umr-page-size", "atomic", "umr-atomic", "ece", "ib-virt",
      "congestion-counters", "out-of-sequence-counter"),
-    ("dc", "dci-short-scatter", "blueflame", "smi", "block-multicast-loopback",
-     "error-counters"),
+    ("dc", "blueflame", "smi", "block-multicast-loopback", "error-counters"),
     ("scatter-to-cqe", "relaxed-ordering", "multicast", "uar-4k",
      "retransmission-counters", "icrc-counter"),
     ("umr-relaxed-ordering", "cq-resize", "path-migration",
      "loopback-control", "roce-accl-counters", "vport-counters"),
     ("rts2rts-counter-set", "packet-based-credits", "special-mkeys",
-     "cqe-version-1"),
+     "cqe-version-1", "dci-short-scatter"),
 )
 # Without counter sets, the other counters' capabilities mean nothing.
 CAPABILITIES = (*itertools.chain(*GROUPS), "counter-sets")
 RANDOM_WALKS = 4
 
 
-def scenario(name: str, body: Callable[[Bench], None], *withdrawn: str,
+def scenario(name: str, body: Callable[[Bench], None], *toggled: str,
              quick: bool = False, not_on: tuple[str, ...] = ()) -> Scenario:
     def play(guest: Puppet) -> None:
-        with bound(guest, withdrawn) as bench:
+        with bound(guest, toggled) as bench:
             body(bench)
 
     return Scenario(name, play, quick, not_on)
@@ -52,8 +51,6 @@ def with_all_capabilities(is_roce: bool, seed: int) -> Iterator[Scenario]:
     yield scenario("mkey pool", regions.pool)
     yield scenario("long regions", regions.long_regions)
     yield scenario("re-registration", regions.reregistration)
-    # Debian builds 6.1 without udmabuf.
-    yield scenario("dma-bufs", regions.dma_bufs, not_on=("6.1",))
     yield scenario("windows", regions.windows)
     yield scenario("completion queues", queues.completion_queues)
     yield scenario("UAR attribute", queues.uar_attribute, not_on=("6.1",))
@@ -80,6 +77,8 @@ def with_all_capabilities(is_roce: bool, seed: int) -> Iterator[Scenario]:
 
 def every(is_roce: bool, seed: int = 0) -> Iterator[Scenario]:
     yield from with_all_capabilities(is_roce, seed)
+    # In-tree they need on-demand paging. Debian builds 6.1 without udmabuf.
+    yield scenario("dma-bufs", regions.dma_bufs, "odp", not_on=("6.1",))
     for group in GROUPS:
         yield scenario(f"without {group[0]} and others", device.tour, *group)
         if "umr-page-size" in group:
