@@ -13,7 +13,7 @@ endif
 from_caller = $(abspath $(if $(filter /%,$1),$1,$(PWD)/$1))
 out := $(call from_caller,$(O))
 
-programs := $(basename $(foreach subject,verbs efa abi,$(sort $(wildcard $(subject)/*.c))))
+programs := $(basename $(foreach subject,verbs efa mlx5 abi,$(sort $(wildcard $(subject)/*.c))))
 library_objects := $(patsubst %.c,$(out)/obj/%.o,$(wildcard lib/*.c))
 objects := $(library_objects) $(programs:%=$(out)/obj/%.o)
 
@@ -21,7 +21,7 @@ CFLAGS ?= -O2 -g
 cflags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-Werror -pthread -I. -I../include/uapi -I$(out)/obj
 # A linked provider registers itself, so libibverbs loads none from the host.
-libraries := ibverbs efa
+libraries := ibverbs efa mlx5
 ldflags := -Wl,--no-as-needed
 
 ifneq ($(RDMA_CORE),)

@@ -1,30 +1,42 @@
 # SPDX-License-Identifier: GPL-2.0
 """Line coverage of drivers/ under the kselftests: make coverage."""
+import argparse
+import functools
 import json
 import os
 import shutil
 import sys
 from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
-from .lab import build, cache, kernels, process, run, toolbox
-from .lab.options import Options
+from .lab import build, cache, kernels, nics, process, toolbox
+from .suite import kselftests
 
 REQUIRED_PERCENT = 85
 
+# Each folder of drivers/ that is for one family, and the NICs that it drives.
+FAMILIES = {"efa": ("efa",), "mlx5": ("mlx5", "mlx5-ib")}
+
 # gcov keeps a module's counts after it is unloaded, so removal counts too.
-SCRIPT = """
-./run_kselftests.sh >results.txt || { grep 'not ok' results.txt; exit 1; }
-rmmod efa verbena_core
-cd "/sys/kernel/debug/gcov$1"
+SAVE_COUNTS = """
+rmmod {module} verbena_core
+cd /sys/kernel/debug/gcov{tree}
 for counts in $(find . -name '*.gcda'); do
-    mkdir -p "/mnt/share/counts/${counts%/*}"
+    mkdir -p "/mnt/share/counts/${{counts%/*}}"
     cat "$counts" >"/mnt/share/counts/$counts"
 done
 """
 
 # For each source file, whether each of its lines has run.
 Lines = dict[str, dict[int, bool]]
+
+
+@dataclass
+class DebugRun:
+    report: kselftests.Report
+    lines: Lines
 
 
 def read_counts(tree: Path, counts: Path) -> Lines:
@@ -48,17 +60,30 @@ def read_counts(tree: Path, counts: Path) -> Lines:
     return lines
 
 
-def measure() -> Lines:
+@functools.cache
+def debug_run(nic: str) -> DebugRun:
+    """Debug guests are slow, so one run gives both verdict and coverage."""
     tree = build.verbena_modules(kernels.headers("debug"))
+    epilogue = SAVE_COUNTS.format(module=nics.find(nic).module, tree=tree)
     with cache.scratch() as share:
-        shutil.copytree(build.program("selftests"), share, dirs_exist_ok=True,
+        shutil.copytree(kselftests.programs(), share, dirs_exist_ok=True,
                         ignore=shutil.ignore_patterns("obj"))
-        with process.progress("running the kselftests on the debug kernel"):
-            result = run.run(Options(kernel="debug", share=share, timeout=3600),
-                             ["sh", "-ec", SCRIPT, "-", str(tree)], True)
-        if result.problems:
-            raise process.LabError(result.report())
-        return read_counts(tree, share / "counts")
+        report = kselftests.execute(nic, kselftests.worth_debugging(nic), share,
+                                    epilogue, kernel="debug")
+        return DebugRun(report, read_counts(tree, share / "counts"))
+
+
+def debug_runs(families: Iterable[str]) -> list[DebugRun]:
+    return [debug_run(nic) for family in families for nic in FAMILIES[family]]
+
+
+def merge(runs: Iterable[DebugRun]) -> Lines:
+    lines: Lines = defaultdict(dict)
+    for each in runs:
+        for name, file in each.lines.items():
+            for number, ran in file.items():
+                lines[name][number] = lines[name].get(number, False) or ran
+    return lines
 
 
 def percent(lines: Lines, prefix: str) -> float:
@@ -73,7 +98,16 @@ def by_folder(lines: Lines) -> dict[str, float]:
 
 
 def main() -> int:
-    lines = measure()
+    parser = argparse.ArgumentParser(prog="make coverage")
+    parser.add_argument("--nic", choices=FAMILIES,
+                        help="measure only this family's folder")
+    family = parser.parse_args().nic
+    with process.progress("running the kselftests on the debug kernel"):
+        runs = debug_runs([family] if family else FAMILIES)
+    prefix = f"drivers/{family}/" if family else ""
+    lines = {name: file for name, file in merge(runs).items()
+             if name.startswith(prefix)}
+
     for name, file in sorted(lines.items()):
         if file:
             missed = " ".join(str(n) for n in sorted(file) if not file[n])
@@ -82,6 +116,8 @@ def main() -> int:
     print()
     for name, share in (*folders.items(), ("drivers/", percent(lines, ""))):
         print(f"{share:5.1f}%  {name}")
+    if failures := [line for each in runs for line in each.report.failures]:
+        raise process.LabError("\n".join(failures))
     if min(folders.values()) < REQUIRED_PERCENT:
         raise process.LabError(f"each folder must reach {REQUIRED_PERCENT}%")
     return 0

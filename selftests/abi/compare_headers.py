@@ -20,6 +20,7 @@ DEFINE = re.compile(r"#define (\w+)(?: (.*))?")
 DECLARATION = re.compile(r"\s*(struct|enum)\s*(\w*)\s*\{([^{}]*)\}\s*;")
 ATTRIBUTE = re.compile(r"__attribute__\s*\(\(aligned\(\d+\)\)\)")
 MEMBER = re.compile(r"(?:\w+\s+)+(\w+)\s*(?:\[[^\]]+\]\s*)*")
+NESTED = re.compile(r"struct\s+(\w+)\s+(\w+)\s*;")
 ENUMERATOR = re.compile(r"(\w+)\s*(?:=.+)?", re.DOTALL)
 
 
@@ -30,6 +31,8 @@ class Mismatch(Exception):
 @dataclass
 class Header:
     structs: dict[str, list[str]] = field(default_factory=dict)
+    # For a struct and a member of it that is a struct itself, the latter's tag.
+    nested: dict[tuple[str, str], str] = field(default_factory=dict)
     enum_tags: list[str] = field(default_factory=list)
     enumerators: list[str] = field(default_factory=list)
     macros: list[str] = field(default_factory=list)
@@ -80,6 +83,8 @@ def parse(path: Path) -> Header:
         code = code[declaration.end():]
         if kind == "struct":
             header.structs[tag] = names(MEMBER, body, ";")
+            header.nested |= {(tag, name): inner
+                              for inner, name in NESTED.findall(body)}
         else:
             header.enum_tags += [tag] if tag else []
             header.enumerators += names(ENUMERATOR, body, ",")
@@ -88,7 +93,8 @@ def parse(path: Path) -> Header:
     return header
 
 
-def struct_checks(tag: str, members: list[str]) -> dict[str, str]:
+def struct_checks(header: Header, tag: str) -> dict[str, str]:
+    members = header.structs[tag]
     ours, theirs = f"struct ours_{tag}", f"struct {tag}"
     sizes = " + ".join(f"sizeof((({ours} *)0)->{name})" for name in members)
     checks = {
@@ -100,8 +106,11 @@ def struct_checks(tag: str, members: list[str]) -> dict[str, str]:
     for name in members:
         checks[f"{tag}.{name} differs in offset"] = (
             f"offsetof({ours}, {name}) == offsetof({theirs}, {name})")
+        # Our copy of an inner struct is another type, with checks of its own.
+        inner = header.nested.get((tag, name))
+        kind = f"struct {inner}" if inner else f"typeof((({ours} *)0)->{name})"
         checks[f"{tag}.{name} differs in type"] = (
-            f"__builtin_types_compatible_p(typeof((({ours} *)0)->{name}), "
+            f"__builtin_types_compatible_p({kind}, "
             f"typeof((({theirs} *)0)->{name}))")
     return checks
 
@@ -113,8 +122,8 @@ def compare(ours: Path, theirs: Path) -> str:
     constants = header.enumerators + header.macros
     checks = {f"{name} differs in value": f"ours_{name} == (long long){name}"
               for name in constants}
-    for tag, members in header.structs.items():
-        checks |= struct_checks(tag, members)
+    for tag in header.structs:
+        checks |= struct_checks(header, tag)
 
     run_compiler("\n".join([
         "#include <stddef.h>",
@@ -125,7 +134,7 @@ def compare(ours: Path, theirs: Path) -> str:
         f'#include "{theirs}"',
         *(f'_Static_assert({condition}, "{complaint}");'
           for complaint, condition in checks.items()),
-    ]), "-fsyntax-only")
+    ]), "-fsyntax-only", "-isystem", str(theirs.parents[1]))
     return (f"{len(header.structs)} structs, "
             f"{sum(map(len, header.structs.values()))} members and "
             f"{len(constants)} constants agree")

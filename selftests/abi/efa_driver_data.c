@@ -3,36 +3,11 @@
  * Driver data of every length, in both directions, for each EFA verb. The
  * expectations are the behaviour of the newest in-tree driver.
  */
-#include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "lib/driver_data.h"
 #include "lib/efa.h"
 #include "lib/efa_uverbs.h"
-
-#define TAIL_SIZE 24
-#define ROOM	  128
-
-#define end_of(type, member) \
-	(offsetof(type, member) + sizeof(((type *)0)->member))
-
-struct span {
-	size_t start, end;
-};
-
-#define SPAN(type, member) { offsetof(type, member), end_of(type, member) }
-
-struct verb {
-	/* Run the verb with @driver, and destroy whatever it created. */
-	int (*call)(const struct uverbs_io *driver);
-	const void *request;
-	size_t request_size;
-	size_t shortest_request;
-	bool ignores_tail;
-	size_t response_size;
-	/* The parts of the response that mean nothing yet. */
-	struct span zero[3];
-};
 
 static const struct efa_ibv_alloc_ucontext_cmd context_request = {
 	.supported_caps = EFA_CONTEXT_CAPS,
@@ -66,18 +41,26 @@ static int get_context(const struct uverbs_io *driver)
 	return error;
 }
 
+/* An empty request says that the library honours none of the rules. */
+static int context_outcome(size_t size)
+{
+	bool has_rules = raw.context.max_tx_batch || raw.context.min_sq_wr;
+
+	return !size && has_rules ? EOPNOTSUPP : 0;
+}
+
 static int query_device(const struct uverbs_io *driver)
 {
 	struct ib_uverbs_query_device_resp limits;
 
-	return raw_query_device(&raw, &limits, driver);
+	return uverbs_query_device(&raw.file, &limits, driver);
 }
 
 static int alloc_pd(const struct uverbs_io *driver)
 {
 	uint32_t handle;
 
-	return destroy_if_created(raw_alloc_pd(&raw, &handle, driver),
+	return destroy_if_created(uverbs_alloc_pd(&raw.file, &handle, driver),
 				  IB_USER_VERBS_CMD_DEALLOC_PD, &handle);
 }
 
@@ -93,7 +76,8 @@ static int reg_mr(const struct uverbs_io *driver)
 {
 	uint32_t handle;
 
-	return destroy_if_created(raw_reg_mr(&raw, &handle, driver),
+	return destroy_if_created(uverbs_reg_mr(&raw.file, raw.pd, &handle,
+						driver),
 				  IB_USER_VERBS_CMD_DEREG_MR, &handle);
 }
 
@@ -142,7 +126,8 @@ static const struct verb verbs[] = {
 		.call = get_context,
 		.request = &context_request,
 		.request_size = sizeof(context_request),
-		.ignores_tail = true,
+		.outcome_of_length = context_outcome,
+		.tail = TAIL_IGNORED,
 		.response_size = sizeof(struct efa_ibv_alloc_ucontext_resp),
 		.zero = {
 			SPAN(struct efa_ibv_alloc_ucontext_resp, comp_mask),
@@ -204,160 +189,35 @@ static const struct verb verbs[] = {
 	},
 };
 
-/* Memory that ends @size bytes before an inaccessible page. */
-static uint8_t *before_a_hole(size_t size)
-{
-	size_t page = getpagesize();
-	uint8_t *memory = memory_alloc(2 * page);
-
-	assert_ok(mprotect(memory + page, page, PROT_NONE));
-	return memory + page - size;
-}
-
-/* The first @size bytes of the valid request and a zero tail, and no more. */
-static uint8_t *request_of_size(const struct verb *verb, size_t size)
-{
-	uint8_t *request = memset(before_a_hole(size), 0, size);
-
-	if (verb->request)
-		memcpy(request, verb->request,
-		       size < verb->request_size ? size : verb->request_size);
-	return request;
-}
-
-static int call_with_request(const struct verb *verb, const void *request,
-			     size_t size)
-{
-	return verb->call(
-		&(struct uverbs_io){ .in = request, .in_size = size });
-}
-
-static int call_with_response(const struct verb *verb, void *response,
-			      size_t size)
-{
-	return verb->call(&(struct uverbs_io){
-		verb->request, verb->request_size, response, size });
-}
-
-static int outcome_of_length(const struct verb *verb, size_t size)
-{
-	bool has_rules = raw.context.max_tx_batch || raw.context.min_sq_wr;
-
-	/* An empty request says that the library honours none of them. */
-	if (verb->call == get_context)
-		return !size && has_rules ? EOPNOTSUPP : 0;
-	return size < verb->shortest_request ? EINVAL : 0;
-}
-
 static void request_lengths(long index)
 {
-	const struct verb *verb = &verbs[index];
-
 	set_up();
-	for (size_t size = 0; size <= verb->request_size + TAIL_SIZE;
-	     size += size <= verb->request_size ? 1 : TAIL_SIZE - 1) {
-		test_step("%zu bytes", size);
-		assert_errno(call_with_request(
-				     verb, request_of_size(verb, size), size),
-			     outcome_of_length(verb, size));
-	}
+	assert_request_lengths(&verbs[index]);
 }
 
 static void unknown_tail(long index)
 {
-	/* Up to 8 bytes reach the kernel inline, and more by address. */
-	static const size_t tails[] = { 1, 8, TAIL_SIZE, 4000 };
-	const struct verb *verb = &verbs[index];
-	int expected = verb->ignores_tail ? 0 : EOPNOTSUPP;
-
 	set_up();
-	for (size_t i = 0; i < ARRAY_SIZE(tails); i++) {
-		size_t size = verb->request_size + tails[i];
-		uint8_t *first = request_of_size(verb, size);
-		uint8_t *last = request_of_size(verb, size);
-
-		test_step("a tail of %zu bytes", tails[i]);
-		first[verb->request_size] = 1;
-		last[size - 1] = 0x80;
-		assert_errno(call_with_request(verb, first, size), expected);
-		assert_errno(call_with_request(verb, last, size), expected);
-	}
-}
-
-static void assert_zero_where_unused(const struct verb *verb,
-				     const uint8_t *response, size_t size)
-{
-	for (size_t i = 0; i < size; i++) {
-		bool unused = i >= verb->response_size;
-
-		for (size_t s = 0; s < ARRAY_SIZE(verb->zero); s++)
-			unused |= i >= verb->zero[s].start &&
-				  i < verb->zero[s].end;
-		test_step("byte %zu of %zu", i, size);
-		if (unused)
-			assert_eq(response[i], 0);
-	}
-}
-
-static void assert_responds(const struct verb *verb, size_t size)
-{
-	static const uint8_t poisons[] = { POISON, (uint8_t)~POISON };
-	uint8_t responses[ARRAY_SIZE(poisons)][ROOM];
-
-	for (size_t i = 0; i < ARRAY_SIZE(poisons); i++) {
-		test_step("room for %zu bytes", size);
-		memset(responses[i], poisons[i], ROOM);
-		assert_ok(call_with_response(verb, responses[i], size));
-		assert_filled(responses[i] + size, ROOM - size, poisons[i]);
-		assert_zero_where_unused(verb, responses[i], size);
-	}
-
-	/* A byte that kept both poisons was never written. */
-	for (size_t i = 0; i < size; i++) {
-		test_step("byte %zu of %zu", i, size);
-		assert_true(responses[0][i] != poisons[0] ||
-			    responses[1][i] != poisons[1]);
-	}
+	assert_unknown_tail(&verbs[index]);
 }
 
 static void response_lengths(long index)
 {
-	const struct verb *verb = &verbs[index];
-	size_t exact = verb->response_size;
-	size_t sizes[] = { 0,	  1,	     exact / 2,	       exact - 1,
-			   exact, exact + 1, exact + TAIL_SIZE };
-
 	set_up();
-	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
-		assert_responds(verb, sizes[i]);
-}
-
-static void no_response(long index)
-{
-	uint8_t *response = memory_alloc(ROOM);
-
-	set_up();
-	assert_ok(call_with_response(&verbs[index], response, TAIL_SIZE));
-	assert_filled(response, ROOM, POISON);
+	assert_response_lengths(&verbs[index]);
 }
 
 static void bad_addresses(long index)
 {
-	const struct verb *verb = &verbs[index];
-	uint8_t *hole = before_a_hole(0);
 	uint64_t commands;
 
 	set_up();
 	commands = firmware_commands();
-	assert_errno(call_with_request(verb, hole, TAIL_SIZE), EFAULT);
-	if (verb->response_size)
-		assert_errno(call_with_response(verb, hole - 1,
-						verb->response_size),
-			     EFAULT);
+	assert_bad_addresses(&verbs[index]);
 
 	/* Whatever firmware was asked to create, it was asked to destroy. */
 	assert_eq((firmware_commands() - commands) % 2, 0);
-	assert_ok(call_with_response(verb, NULL, 0));
+	assert_ok(call_with_response(&verbs[index], NULL, 0));
 }
 
 static void destroy_verbs_ignore_driver_data(void)
@@ -370,7 +230,7 @@ static void destroy_verbs_ignore_driver_data(void)
 
 	set_up();
 	assert_ok(raw_create_ah(&raw, &ah, NULL));
-	assert_ok(raw_reg_mr(&raw, &mr, NULL));
+	assert_ok(uverbs_reg_mr(&raw.file, raw.pd, &mr, NULL));
 	assert_ok(raw_create_qp(&raw, &qp, NULL));
 
 	assert_ok(uverbs_destroy(file, IB_USER_VERBS_CMD_DESTROY_AH, ah, junk));
@@ -403,7 +263,7 @@ const struct test tests[] = {
 	TEST_WITH(bad_addresses, "create_ah", CREATE_AH),
 	TEST_WITH(request_lengths, "reg_mr", REG_MR),
 	TEST_WITH(unknown_tail, "reg_mr", REG_MR),
-	TEST_WITH(no_response, "reg_mr", REG_MR),
+	TEST_WITH(response_lengths, "reg_mr", REG_MR),
 	TEST_WITH(bad_addresses, "reg_mr", REG_MR),
 	TEST_WITH(request_lengths, "create_cq", CREATE_CQ),
 	TEST_WITH(unknown_tail, "create_cq", CREATE_CQ),
@@ -415,7 +275,7 @@ const struct test tests[] = {
 	TEST_WITH(bad_addresses, "create_qp", CREATE_QP),
 	TEST_WITH(request_lengths, "modify_qp", MODIFY_QP),
 	TEST_WITH(unknown_tail, "modify_qp", MODIFY_QP),
-	TEST_WITH(no_response, "modify_qp", MODIFY_QP),
+	TEST_WITH(response_lengths, "modify_qp", MODIFY_QP),
 	TEST_WITH(bad_addresses, "modify_qp", MODIFY_QP),
 	TEST(destroy_verbs_ignore_driver_data),
 	{},

@@ -27,7 +27,7 @@ static void set_up(struct query *query)
 	uint32_t mr;
 
 	query->raw = raw_open();
-	assert_ok(raw_reg_mr(&query->raw, &mr, NULL));
+	assert_ok(uverbs_reg_mr(&query->raw.file, query->raw.pd, &mr, NULL));
 	memset(query->outputs, POISON, sizeof(query->outputs));
 	for (int i = 0; i < OUTPUTS; i++)
 		query->attrs[i] = uverbs_attr_out(

@@ -209,11 +209,13 @@ static void refused_verbs(void)
 					&(struct uverbs_io){ .in_size = 16 }),
 		     EFAULT);
 	for (int i = 0; i < 2; i++)
-		assert_errno(raw_alloc_pd(&raw, &handle, refused), EOPNOTSUPP);
+		assert_errno(uverbs_alloc_pd(&raw.file, &handle, refused),
+			     EOPNOTSUPP);
 	for (int i = 0; i < 3; i++)
 		assert_errno(raw_create_ah(&raw, &handle, refused), EOPNOTSUPP);
 	for (int i = 0; i < 4; i++)
-		assert_errno(raw_reg_mr(&raw, &handle, refused), EOPNOTSUPP);
+		assert_errno(uverbs_reg_mr(&raw.file, raw.pd, &handle, refused),
+			     EOPNOTSUPP);
 	for (int i = 0; i < 5; i++)
 		assert_errno(raw_create_cq(&raw, &cq, refused), EOPNOTSUPP);
 	for (int i = 0; i < 6; i++)

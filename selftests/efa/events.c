@@ -47,7 +47,8 @@ static void assert_dead_until_rebind(const struct pair *pair,
 	struct ibv_port_attr port;
 	uint64_t commands;
 
-	assert_eq(next_async_event(pair->nic.context), IBV_EVENT_DEVICE_FATAL);
+	assert_eq(take_async_event(pair->nic.context).event_type,
+		  IBV_EVENT_DEVICE_FATAL);
 
 	assert_ok(ibv_query_port(pair->nic.context, NIC_PORT, &port));
 	assert_eq(port.state, IBV_PORT_DOWN);

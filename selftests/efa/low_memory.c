@@ -3,18 +3,11 @@
  * Each allocation that a verb makes fails in turn, by fault injection. The
  * verb must fail cleanly or still work; the kernel's debuggers see the rest.
  */
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "lib/efa.h"
 #include "lib/efa_uverbs.h"
-#include "lib/host.h"
-
-#define FAILSLAB    "/sys/kernel/debug/failslab/"
-#define FAIL_PAGES  "/sys/kernel/debug/fail_page_alloc/"
-#define FAIL_COPIES "/sys/kernel/debug/fail_usercopy/"
+#include "lib/faults.h"
 
 /* Enough for a page list of more than one page. */
 #define MR_PAGES 600
@@ -25,7 +18,6 @@
 /* Further into a probe, the allocations are those of ib_core and sysfs. */
 #define PROBE_FAULTS 80
 
-static int fail_nth_fd;
 static struct raw_context raw;
 static struct pair pair;
 static struct ibv_qp_init_attr_ex qp_attr;
@@ -35,68 +27,7 @@ static struct buffer region;
 static void set_up(void)
 {
 	require_efa();
-	require_disruption();
-	if (!file_exists(FAILSLAB) || !file_exists(FAIL_PAGES))
-		test_skip("the kernel lacks fault injection");
-
-	tune_kernel(FAILSLAB "verbose", "0");
-	tune_kernel(FAILSLAB "ignore-gfp-wait", "N");
-	tune_kernel(FAIL_PAGES "verbose", "0");
-	tune_kernel(FAIL_PAGES "ignore-gfp-wait", "N");
-	if (file_exists(FAIL_COPIES))
-		tune_kernel(FAIL_COPIES "verbose", "0");
-	fail_nth_fd = open("/proc/thread-self/fail-nth", O_RDWR);
-	assert_ge(fail_nth_fd, 0);
-}
-
-static void arm(int nth)
-{
-	char text[16];
-	int length = snprintf(text, sizeof(text), "%d", nth);
-
-	assert_eq(pwrite(fail_nth_fd, text, length, 0), length);
-}
-
-/* Returns whether the fault was injected. */
-static bool disarm(void)
-{
-	char text[16] = "";
-
-	/* The countdown may also run out inside one of these two calls. */
-	if (pread(fail_nth_fd, text, sizeof(text) - 1, 0) < 0)
-		return true;
-	while (pwrite(fail_nth_fd, "0", 1, 0) < 0)
-		assert_eq(errno, EFAULT);
-	return !atoi(text);
-}
-
-static void sweep(void *(*create)(void), void (*use_and_destroy)(void *))
-{
-	bool injected = true;
-	int failures = 0;
-
-	for (int nth = 1; injected; nth++) {
-		void *object;
-		int error;
-
-		test_step("fault %d", nth);
-		arm(nth);
-		object = create();
-		error = errno;
-		injected = disarm();
-
-		if (object) {
-			use_and_destroy(object);
-		} else {
-			/* Copies to and from user space fail in turn too. */
-			assert_true(injected);
-			assert_true(error == ENOMEM || error == EFAULT ||
-				    error == EAGAIN);
-			failures++;
-		}
-		assert_eq(pinned_pages(), 0);
-	}
-	assert_ge(failures, 1);
+	faults_prepare();
 }
 
 static void *open_context(void)
@@ -107,7 +38,9 @@ static void *open_context(void)
 
 static void use_context(void *context)
 {
-	assert_ok(raw_alloc_pd(context, &raw.pd, NULL));
+	struct raw_context *opened = context;
+
+	assert_ok(uverbs_alloc_pd(&opened->file, &opened->pd, NULL));
 	assert_ok(close(raw.file.fd));
 	raw.file = raw_open_file();
 }
@@ -116,7 +49,7 @@ static void creating_context(void)
 {
 	set_up();
 	raw.file = raw_open_file();
-	sweep(open_context, use_context);
+	faults_sweep(open_context, use_context);
 }
 
 static void *create_ah(void)
@@ -139,7 +72,7 @@ static void creating_ah(void)
 	pair = srd_pair();
 	assert_ok(ibv_destroy_ah(pair.sender.ah));
 	assert_ok(ibv_destroy_ah(pair.receiver.ah));
-	sweep(create_ah, use_ah);
+	faults_sweep(create_ah, use_ah);
 }
 
 static void *register_region(void)
@@ -160,7 +93,7 @@ static void creating_mr(void)
 	pair = srd_pair();
 	require_feature(&pair.nic, FEATURE_RDMA_READ);
 	region = buffer_of_small_pages(MR_PAGES);
-	sweep(register_region, use_region);
+	faults_sweep(register_region, use_region);
 }
 
 static void *create_cq(void)
@@ -179,7 +112,7 @@ static void creating_cq(void)
 	set_up();
 	pair.nic = efa_open();
 	channel = assert_created(ibv_create_comp_channel(pair.nic.context));
-	sweep(create_cq, use_cq);
+	faults_sweep(create_cq, use_cq);
 }
 
 static void *create_qp(void)
@@ -201,31 +134,13 @@ static void creating_qp(void)
 	pair = srd_pair();
 	qp_attr = srd_defaults(&pair.nic);
 	qp_attr.cap.max_recv_wr = RING_ENTRIES;
-	sweep(create_qp, use_qp);
+	faults_sweep(create_qp, use_qp);
 }
 
 static void probing(void)
 {
-	int failures = 0;
-
 	set_up();
-	device_rebind_at_end();
-	assert_ok(device_unbind());
-	for (int nth = 1; nth <= PROBE_FAULTS; nth++) {
-		int error;
-
-		test_step("fault %d", nth);
-		arm(nth);
-		error = device_bind();
-		disarm();
-		if (error)
-			failures++;
-		else
-			assert_ok(device_unbind());
-	}
-	assert_ge(failures, 1);
-	device_rebind();
-	assert_device_works();
+	faults_sweep_probe(PROBE_FAULTS);
 }
 
 const struct test tests[] = {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The state machine of a datagram QP. */
 #include "datagram_cases.h"
+#include "mlx5_host.h"
 
 #define TO(state)   (1U << IBV_QPS_##state)
 #define TO_TEARDOWN (TO(RESET) | TO(ERR))
@@ -22,6 +23,12 @@ static const struct {
 static void try_transition(struct ibv_qp *qp, size_t from, size_t to)
 {
 	bool legal = states[from].successors & 1U << states[to].state;
+
+	/* mlx5 has no transition to SQD. */
+	if (is_mlx5() && states[from].state == IBV_QPS_SQD)
+		return;
+	if (is_mlx5() && states[to].state == IBV_QPS_SQD)
+		legal = false;
 
 	test_step("%s to %s", states[from].name, states[to].name);
 	if (qp->state != states[from].state) {

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
 #include <string.h>
 
 #include "counters.h"
@@ -123,45 +122,6 @@ struct pair srd_pair(void)
 	return pair;
 }
 
-struct rdma_request rdma_request(enum ibv_wr_opcode opcode,
-				 const struct buffer *local,
-				 const struct buffer *remote)
-{
-	return (struct rdma_request){
-		.opcode = opcode,
-		.local = buffer_sge(local),
-		.remote_address = remote->iova,
-		.rkey = remote->mr->rkey,
-	};
-}
-
-struct ibv_wc rdma_execute(const struct pair *pair,
-			   const struct rdma_request *request)
-{
-	struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(pair->sender.qp);
-	struct ibv_wc wc;
-
-	ibv_wr_start(qp);
-	qp->wr_id = (uintptr_t)request;
-	qp->wr_flags = IBV_SEND_SIGNALED;
-	if (request->opcode == IBV_WR_RDMA_READ)
-		ibv_wr_rdma_read(qp, request->rkey, request->remote_address);
-	else if (request->opcode == IBV_WR_RDMA_WRITE)
-		ibv_wr_rdma_write(qp, request->rkey, request->remote_address);
-	else
-		ibv_wr_rdma_write_imm(qp, request->rkey,
-				      request->remote_address,
-				      htobe32(request->immediate));
-	ibv_wr_set_sge_list(qp, 1, &request->local);
-	ibv_wr_set_ud_addr(qp, pair->sender.ah, pair->receiver.qp->qp_num,
-			   TEST_QKEY);
-	assert_ok(ibv_wr_complete(qp));
-
-	wc = poll_one(pair->sender.qp->send_cq);
-	assert_eq(wc.wr_id, (uintptr_t)request);
-	return wc;
-}
-
 enum efa_completion_code rdma_failure(const struct pair *pair,
 				      const struct rdma_request *request)
 {
@@ -169,23 +129,4 @@ enum efa_completion_code rdma_failure(const struct pair *pair,
 
 	assert_ne(wc.status, IBV_WC_SUCCESS);
 	return wc.vendor_err;
-}
-
-void rdma_transfer(const struct pair *pair, enum ibv_wr_opcode opcode,
-		   const struct buffer *local, const struct buffer *remote)
-{
-	struct rdma_request request = rdma_request(opcode, local, remote);
-
-	assert_eq(rdma_execute(pair, &request).status, IBV_WC_SUCCESS);
-}
-
-void assert_readable(const struct pair *pair, const struct buffer *remote)
-{
-	struct buffer local = buffer_alloc(pair->sender.qp->pd, remote->size,
-					   IBV_ACCESS_LOCAL_WRITE);
-
-	pattern_fill(remote->data, remote->size, remote->iova);
-	rdma_transfer(pair, IBV_WR_RDMA_READ, &local, remote);
-	assert_same(local.data, remote->data, remote->size);
-	buffer_free(&local);
 }

@@ -4,10 +4,7 @@
 #define SELFTESTS_EFA_H
 
 #include "efadv_compat.h"
-#include "endpoint.h"
-
-#define REMOTE_READABLE (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ)
-#define REMOTE_WRITABLE (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)
+#include "rdma.h"
 
 enum efa_feature {
 	FEATURE_RDMA_READ,
@@ -53,32 +50,8 @@ struct endpoint srd_start_with_retries(const struct nic *nic, struct ibv_qp *qp,
 				       uint8_t rnr_retry);
 struct pair srd_pair(void);
 
-struct rdma_request {
-	enum ibv_wr_opcode opcode;
-	struct ibv_sge local;
-	uint64_t remote_address;
-	uint32_t rkey;
-	uint32_t immediate;
-};
-
-/* A transfer of all of @local from or to the start of @remote. */
-struct rdma_request rdma_request(enum ibv_wr_opcode opcode,
-				 const struct buffer *local,
-				 const struct buffer *remote);
-
-/* Post @request on the sender, and return its completion. */
-struct ibv_wc rdma_execute(const struct pair *pair,
-			   const struct rdma_request *request);
-
 /* Post @request, and return the code of its completion, which must be an error. */
 enum efa_completion_code rdma_failure(const struct pair *pair,
 				      const struct rdma_request *request);
-
-/* Carry out one transfer and assert that it succeeds. */
-void rdma_transfer(const struct pair *pair, enum ibv_wr_opcode opcode,
-		   const struct buffer *local, const struct buffer *remote);
-
-/* Fill all of @remote with a pattern, and check it by RDMA read. */
-void assert_readable(const struct pair *pair, const struct buffer *remote);
 
 #endif

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <arpa/inet.h>
-
 #include "efa.h"
 #include "efa_uverbs.h"
 #include "host.h"
@@ -30,8 +28,9 @@ struct raw_context raw_open(void)
 	struct raw_cq cq;
 
 	assert_ok(raw_get_context(&raw.file, &raw.context));
-	assert_ok(raw_query_device(&raw, &raw.limits, UVERBS_OUT(&raw.device)));
-	assert_ok(raw_alloc_pd(&raw, &raw.pd, NULL));
+	assert_ok(uverbs_query_device(&raw.file, &raw.limits,
+				      UVERBS_OUT(&raw.device)));
+	assert_ok(uverbs_alloc_pd(&raw.file, &raw.pd, NULL));
 
 	cq = raw_cq_defaults(&raw);
 	assert_ok(raw_create_cq(&raw, &cq, NULL));
@@ -71,72 +70,11 @@ struct raw_qp raw_srd_defaults(const struct raw_context *raw)
 	};
 }
 
-int raw_query_device(const struct raw_context *raw,
-		     struct ib_uverbs_query_device_resp *limits,
-		     const struct uverbs_io *driver)
-{
-	struct ib_uverbs_ex_query_device_resp response = {};
-	struct ib_uverbs_ex_query_device request = {};
-	int error;
-
-	error = uverbs_command(
-		&raw->file, UVERBS_EXTENDED(IB_USER_VERBS_EX_CMD_QUERY_DEVICE),
-		UVERBS_IO(&request, &response), driver);
-	*limits = response.base;
-	return error;
-}
-
-int raw_alloc_pd(const struct raw_context *raw, uint32_t *handle,
-		 const struct uverbs_io *driver)
-{
-	struct ib_uverbs_alloc_pd_resp response = {};
-	struct ib_uverbs_alloc_pd request = {};
-	int error;
-
-	error = uverbs_command(&raw->file, IB_USER_VERBS_CMD_ALLOC_PD,
-			       UVERBS_IO(&request, &response), driver);
-	*handle = response.pd_handle;
-	return error;
-}
-
 int raw_create_ah(const struct raw_context *raw, uint32_t *handle,
 		  const struct uverbs_io *driver)
 {
-	const char *gid = read_text("/sys/class/infiniband/%s/ports/%d/gids/0",
-				    device_name(), NIC_PORT);
-	struct ib_uverbs_create_ah_resp response = {};
-	struct ib_uverbs_create_ah request = {
-		.pd_handle = raw->pd,
-		.attr.is_global = 1,
-		.attr.port_num = NIC_PORT,
-	};
-	int error;
-
-	assert_eq(inet_pton(AF_INET6, gid, request.attr.grh.dgid), 1);
-	error = uverbs_command(&raw->file, IB_USER_VERBS_CMD_CREATE_AH,
-			       UVERBS_IO(&request, &response), driver);
-	*handle = response.ah_handle;
-	return error;
-}
-
-int raw_reg_mr(const struct raw_context *raw, uint32_t *handle,
-	       const struct uverbs_io *driver)
-{
-	static char memory[256];
-	struct ib_uverbs_reg_mr_resp response = {};
-	struct ib_uverbs_reg_mr request = {
-		.start = (uintptr_t)memory,
-		.length = sizeof(memory),
-		.hca_va = (uintptr_t)memory,
-		.pd_handle = raw->pd,
-		.access_flags = IB_UVERBS_ACCESS_LOCAL_WRITE,
-	};
-	int error;
-
-	error = uverbs_command(&raw->file, IB_USER_VERBS_CMD_REG_MR,
-			       UVERBS_IO(&request, &response), driver);
-	*handle = response.mr_handle;
-	return error;
+	return uverbs_create_ah(&raw->file, raw->pd, gid_index(), device_gid(),
+				handle, driver);
 }
 
 int raw_create_cq(const struct raw_context *raw, struct raw_cq *cq,
@@ -150,14 +88,12 @@ int raw_create_cq(const struct raw_context *raw, struct raw_cq *cq,
 int raw_create_qp(const struct raw_context *raw, struct raw_qp *qp,
 		  const struct uverbs_io *driver)
 {
-	struct ib_uverbs_ex_create_qp_resp response = {};
-	int error;
-
-	error = uverbs_command(
-		&raw->file, UVERBS_EXTENDED(IB_USER_VERBS_EX_CMD_CREATE_QP),
-		UVERBS_IO(&qp->core, &response),
+	struct ib_uverbs_create_qp_resp created;
+	int error = uverbs_create_qp(
+		&raw->file, &qp->core, &created,
 		driver ?: UVERBS_IO(&qp->request, &qp->response));
-	qp->handle = response.base.qp_handle;
+
+	qp->handle = created.qp_handle;
 	return error;
 }
 

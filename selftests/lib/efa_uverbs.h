@@ -55,15 +55,8 @@ struct raw_qp raw_srd_defaults(const struct raw_context *raw);
  * These return 0 or an errno. For a CQ or a QP, @driver replaces the object's
  * own request and response unless it is NULL.
  */
-int raw_query_device(const struct raw_context *raw,
-		     struct ib_uverbs_query_device_resp *limits,
-		     const struct uverbs_io *driver);
-int raw_alloc_pd(const struct raw_context *raw, uint32_t *handle,
-		 const struct uverbs_io *driver);
 int raw_create_ah(const struct raw_context *raw, uint32_t *handle,
 		  const struct uverbs_io *driver);
-int raw_reg_mr(const struct raw_context *raw, uint32_t *handle,
-	       const struct uverbs_io *driver);
 int raw_create_cq(const struct raw_context *raw, struct raw_cq *cq,
 		  const struct uverbs_io *driver);
 int raw_create_qp(const struct raw_context *raw, struct raw_qp *qp,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "endpoint.h"
+#include "rdma.h"
 
 #define GUARD_SIZE 64
 
@@ -105,6 +105,11 @@ size_t header_size(const struct endpoint *receiver)
 	return receiver->qp->qp_type == IBV_QPT_UD ? sizeof(struct ibv_grh) : 0;
 }
 
+struct ibv_cq *receive_cq(const struct endpoint *receiver)
+{
+	return receiver->xrc_cq ?: receiver->qp->recv_cq;
+}
+
 int try_post_receive(const struct endpoint *receiver, struct ibv_sge *sges,
 		     int count, uint64_t wr_id)
 {
@@ -113,8 +118,11 @@ int try_post_receive(const struct endpoint *receiver, struct ibv_sge *sges,
 		.sg_list = sges,
 		.num_sge = count,
 	};
+	struct ibv_srq *srq = receiver->xrc_srq ?: receiver->qp->srq;
 	struct ibv_recv_wr *refused;
 
+	if (srq)
+		return ibv_post_srq_recv(srq, &request, &refused);
 	return ibv_post_recv(receiver->qp, &request, &refused);
 }
 
@@ -152,7 +160,13 @@ void post_send(const struct pair *pair, const struct buffer *buffer)
 	struct ibv_send_wr request = send_request(pair, &sge, !!buffer->size);
 
 	request.wr_id = (uintptr_t)buffer->data;
-	assert_ok(try_post_send(&pair->sender, &request));
+	if (pair->sender.address)
+		rdma_post(pair,
+			  &(struct rdma_request){ .opcode = IBV_WR_SEND,
+						  .local = sge },
+			  request.wr_id);
+	else
+		assert_ok(try_post_send(&pair->sender, &request));
 }
 
 void assert_delivers(const struct pair *pair, size_t size)
@@ -161,7 +175,8 @@ void assert_delivers(const struct pair *pair, size_t size)
 	size_t header = header_size(&pair->receiver);
 	struct buffer source = buffer_alloc(from->pd, size + GUARD_SIZE, 0);
 	struct buffer message = buffer_slice(&source, 0, size);
-	struct buffer sink = buffer_alloc(to->pd, header + size + GUARD_SIZE,
+	struct buffer sink = buffer_alloc(to->pd ?: pair->nic.pd,
+					  header + size + GUARD_SIZE,
 					  IBV_ACCESS_LOCAL_WRITE);
 	struct ibv_wc wc;
 
@@ -174,11 +189,12 @@ void assert_delivers(const struct pair *pair, size_t size)
 	assert_eq(wc.wr_id, (uintptr_t)source.data);
 	assert_eq(wc.qp_num, from->qp_num);
 
-	wc = assert_completion(to->recv_cq, IBV_WC_SUCCESS);
+	wc = assert_completion(receive_cq(&pair->receiver), IBV_WC_SUCCESS);
 	assert_eq(wc.opcode, IBV_WC_RECV);
 	assert_eq(wc.wr_id, (uintptr_t)sink.data);
 	assert_eq(wc.qp_num, to->qp_num);
-	assert_eq(wc.src_qp, from->qp_num);
+	if (pair->sender.ah)
+		assert_eq(wc.src_qp, from->qp_num);
 	assert_eq(wc.byte_len, header + size);
 	assert_eq(wc.wc_flags & IBV_WC_WITH_IMM, 0);
 	assert_pattern(sink.data + header, size, size);

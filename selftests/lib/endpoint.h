@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Datagram QPs that talk to one another through the NIC's own address. */
+/* QPs that talk to one another through the NIC's own address. */
 #ifndef SELFTESTS_ENDPOINT_H
 #define SELFTESTS_ENDPOINT_H
 
@@ -11,9 +11,16 @@
 #define TEST_QKEY   0x1badcafe
 #define TEST_PSN    0x123456
 
+struct pair;
+
 struct endpoint {
 	struct ibv_qp *qp;
 	struct ibv_ah *ah;
+	/* Where an XRC target's receives are posted, and where they complete. */
+	struct ibv_srq *xrc_srq;
+	struct ibv_cq *xrc_cq;
+	/* Names the receiver in a request, where no UD address does. */
+	void (*address)(struct ibv_qp_ex *qp, const struct pair *pair);
 };
 
 struct pair {
@@ -51,6 +58,8 @@ struct pair ud_pair(void);
 
 /* The bytes that precede the payload in a receive buffer. */
 size_t header_size(const struct endpoint *receiver);
+
+struct ibv_cq *receive_cq(const struct endpoint *receiver);
 
 /* The wr_id of a work request is the address of its data. */
 void post_receive(const struct endpoint *receiver, const struct buffer *buffer);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <glob.h>
 #include <infiniband/verbs.h>
 #include <limits.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,21 +13,55 @@
 
 #define DEVICE_DIR "/sys/class/infiniband/%s"
 
+/* A device on a bus and its driver, as directories in sysfs. */
+struct binding {
+	char device[PATH_MAX];
+	char driver[PATH_MAX];
+};
+
 /* Noted at the start, because sysfs forgets all of it on an unbind. */
 static struct {
 	char name[IBV_SYSFS_NAME_MAX];
-	char pci_address[NAME_MAX + 1];
-	char pci_driver[NAME_MAX + 1];
-	char module[NAME_MAX + 1];
+	struct binding function;
+	/* That of the RDMA driver: the PCI function, or an auxiliary device. */
+	struct binding rdma;
+	char module[PATH_MAX];
+	char gid[64];
 } device;
 
-static void read_link_name(char name[NAME_MAX + 1], const char *link)
+static void resolve(char target[PATH_MAX], const char *base, const char *link)
 {
-	char path[PATH_MAX], target[PATH_MAX];
+	char path[2 * PATH_MAX];
 
-	snprintf(path, sizeof(path), DEVICE_DIR "/%s", device.name, link);
-	snprintf(name, NAME_MAX + 1, "%s",
-		 realpath(path, target) ? basename(target) : "none");
+	snprintf(path, sizeof(path), "%s/%s", base, link);
+	if (!realpath(path, target))
+		strcpy(target, "/none");
+}
+
+static void note_bindings(void)
+{
+	char path[PATH_MAX];
+	glob_t children;
+
+	snprintf(path, sizeof(path), DEVICE_DIR, device.name);
+	resolve(device.function.device, path, "device");
+	resolve(device.function.driver, path, "device/driver");
+	device.rdma = device.function;
+
+	strcat(path, "/device/*.rdma.*");
+	if (!glob(path, 0, NULL, &children)) {
+		resolve(device.rdma.device, children.gl_pathv[0], ".");
+		resolve(device.rdma.driver, children.gl_pathv[0], "driver");
+		globfree(&children);
+	}
+	resolve(device.module, device.rdma.driver, "module");
+}
+
+/* Empty while the entry is. */
+static const char *current_gid(void)
+{
+	return try_read_text(DEVICE_DIR "/ports/1/gids/%d", device.name, gid_index()) ?:
+		       "";
 }
 
 bool host_select_device(void)
@@ -46,9 +80,8 @@ bool host_select_device(void)
 	}
 	ibv_free_device_list(list);
 
-	read_link_name(device.pci_address, "device");
-	read_link_name(device.pci_driver, "device/driver");
-	read_link_name(device.module, "device/driver/module");
+	note_bindings();
+	snprintf(device.gid, sizeof(device.gid), "%s", current_gid());
 	return *device.name;
 }
 
@@ -59,37 +92,49 @@ const char *device_name(void)
 
 const char *driver_module(void)
 {
-	return device.module;
+	return basename(device.module);
+}
+
+const char *pci_address(void)
+{
+	return basename(device.function.device);
+}
+
+const char *netdev_name(void)
+{
+	static char name[NAME_MAX + 1];
+	char pattern[PATH_MAX];
+	glob_t found;
+
+	snprintf(pattern, sizeof(pattern), "/sys/bus/pci/devices/%s/net/*",
+		 pci_address());
+	if (glob(pattern, 0, NULL, &found))
+		return NULL;
+	snprintf(name, sizeof(name), "%s", basename(found.gl_pathv[0]));
+	globfree(&found);
+	return name;
+}
+
+const char *device_gid(void)
+{
+	return device.gid;
+}
+
+int gid_index(void)
+{
+	return atoi(getenv("RDMA_GID") ?: "0");
 }
 
 bool driver_is_verbena(void)
 {
 	return file_exists("/sys/module/verbena_core/holders/%s",
-			   device.module);
-}
-
-bool in_lab(void)
-{
-	char *directories = assert_created(strdup(getenv("PATH") ?: ""));
-	char *rest = directories;
-	bool found = false;
-
-	while (rest && !found)
-		found = file_exists("%s/lab-set", strsep(&rest, ":"));
-	free(directories);
-	return found;
+			   driver_module());
 }
 
 void require_verbena(const char *intree_behaviour)
 {
 	if (!driver_is_verbena())
 		test_skip("the in-tree driver %s", intree_behaviour);
-}
-
-void require_model(void)
-{
-	if (!in_lab())
-		test_skip("needs the NIC model");
 }
 
 void require_disruption(void)
@@ -122,7 +167,8 @@ bool file_exists(const char *path, ...)
 	return true;
 }
 
-static __printf(1, 0) const char *read_path(const char *format, va_list args)
+static __printf(2, 0) const
+	char *read_path(bool must_exist, const char *format, va_list args)
 {
 	static char text[4096];
 	char path[PATH_MAX];
@@ -132,13 +178,27 @@ static __printf(1, 0) const char *read_path(const char *format, va_list args)
 	vsnprintf(path, sizeof(path), format, args);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	length = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
-	if (length < 0)
+	if (length < 0 && must_exist)
 		fail_at(ASSERTION(path), "%s", strerror(errno));
-	close(fd);
+	if (fd >= 0)
+		close(fd);
+	if (length < 0)
+		return NULL;
 
 	if (length && text[length - 1] == '\n')
 		length--;
 	text[length] = '\0';
+	return text;
+}
+
+const char *try_read_text(const char *path, ...)
+{
+	const char *text;
+	va_list args;
+
+	va_start(args, path);
+	text = read_path(false, path, args);
+	va_end(args);
 	return text;
 }
 
@@ -148,7 +208,7 @@ const char *read_text(const char *path, ...)
 	va_list args;
 
 	va_start(args, path);
-	text = read_path(path, args);
+	text = read_path(true, path, args);
 	va_end(args);
 	return text;
 }
@@ -161,7 +221,7 @@ uint64_t read_number(const char *path, ...)
 	char *end;
 
 	va_start(args, path);
-	text = read_path(path, args);
+	text = read_path(true, path, args);
 	va_end(args);
 
 	number = strtoull(text, &end, 0);
@@ -211,47 +271,36 @@ long pinned_pages(void)
 	return atol(line + strlen("VmPin:")) * 1024 / getpagesize();
 }
 
-void run_program(const char *const *argv)
+static int tell_driver(const struct binding *binding, const char *action)
 {
-	pid_t pid;
-
-	assert_ok(posix_spawnp(&pid, argv[0], NULL, NULL, (char *const *)argv,
-			       environ));
-	test_join(pid);
+	return write_text(basename(binding->device), "%s/%s", binding->driver,
+			  action);
 }
 
-void lab_set(const char *format, ...)
+static bool is_bound(const struct binding *binding)
 {
-	char setting[128];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(setting, sizeof(setting), format, args);
-	va_end(args);
-	run_program((const char *[]){ "lab-set", setting, NULL });
-}
-
-static void restore_setting(const char *setting)
-{
-	lab_set("%s", setting);
-}
-
-void lab_set_until_end(const char *setting, const char *restore)
-{
-	test_defer(restore_setting, restore);
-	lab_set("%s", setting);
+	return file_exists("%s/driver", binding->device);
 }
 
 int device_unbind(void)
 {
-	return write_text(device.pci_address, "/sys/bus/pci/drivers/%s/unbind",
-			  device.pci_driver);
+	return tell_driver(&device.rdma, "unbind");
 }
 
 int device_bind(void)
 {
-	return write_text(device.pci_address, "/sys/bus/pci/drivers/%s/bind",
-			  device.pci_driver);
+	return tell_driver(&device.rdma, "bind");
+}
+
+void function_unbind_if_bound(void)
+{
+	if (is_bound(&device.function))
+		assert_ok(tell_driver(&device.function, "unbind"));
+}
+
+int function_bind(void)
+{
+	return tell_driver(&device.function, "bind");
 }
 
 void device_wait_until_active(void)
@@ -262,11 +311,13 @@ void device_wait_until_active(void)
 	while (read_number(DEVICE_DIR "/ports/1/state", device.name) !=
 	       IBV_PORT_ACTIVE)
 		test_wait_for("an active port");
+	while (strcmp(current_gid(), device.gid))
+		test_wait_for("the GID to come back");
 }
 
 void device_unbind_if_bound(void)
 {
-	if (file_exists("/sys/bus/pci/devices/%s/driver", device.pci_address))
+	if (is_bound(&device.rdma))
 		assert_ok(device_unbind());
 }
 
@@ -280,7 +331,7 @@ void device_rebind(void)
 static void restore_device(const char *module)
 {
 	if (!file_exists("/sys/module/%s", module))
-		run_program((const char *[]){ "modprobe", module, NULL });
+		run_program("modprobe %s", module);
 	device_rebind();
 }
 
@@ -289,6 +340,6 @@ void device_rebind_at_end(void)
 	static bool deferred;
 
 	if (!deferred)
-		test_defer(restore_device, device.module);
+		test_defer(restore_device, driver_module());
 	deferred = true;
 }

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The device under test as the host shows it: sysfs, procfs and the lab. */
+/* The device under test as the host shows it in sysfs and procfs. */
 #ifndef SELFTESTS_HOST_H
 #define SELFTESTS_HOST_H
 
-#include "harness.h"
+#include "lab.h"
+#include "program.h"
 
 /* Choose RDMA_DEV, or else the first device. False if there is none. */
 bool host_select_device(void);
@@ -11,17 +12,26 @@ bool host_select_device(void);
 const char *device_name(void);
 const char *driver_module(void);
 bool driver_is_verbena(void);
-bool in_lab(void);
+const char *pci_address(void);
+
+/* The PCI function's network device, or NULL. */
+const char *netdev_name(void);
+
+/* The entry of the GID table that RDMA_GID names, and its GID as text. */
+int gid_index(void);
+const char *device_gid(void);
 
 /* Each of these skips the case unless its condition holds. */
 void require_verbena(const char *intree_behaviour);
-void require_model(void);
 void require_disruption(void);
 
 /* Paths are printf formats. The text is valid until the next read. */
 __printf(1, 2) bool file_exists(const char *path, ...);
 __printf(1, 2) const char *read_text(const char *path, ...);
 __printf(1, 2) uint64_t read_number(const char *path, ...);
+
+/* Returns NULL if the file cannot be read. */
+__printf(1, 2) const char *try_read_text(const char *path, ...);
 
 /* Returns 0 or an errno. */
 __printf(2, 3) int write_text(const char *text, const char *path, ...);
@@ -32,18 +42,13 @@ void tune_kernel(const char *path, const char *text);
 /* The pages that this process has pinned for DMA. */
 long pinned_pages(void);
 
-/* Run a program from PATH and assert that it succeeds. */
-void run_program(const char *const *argv);
-
-/* Change a model setting. The caller undoes it. */
-__printf(1, 2) void lab_set(const char *format, ...);
-
-/* Apply @setting to the model, and @restore once the case is over. */
-void lab_set_until_end(const char *setting, const char *restore);
-
-/* Unbinding and binding return 0 or an errno. */
+/* Unbinding and binding the RDMA driver return 0 or an errno. */
 int device_unbind(void);
 int device_bind(void);
+
+/* The driver of the PCI function, which an auxiliary RDMA driver sits on. */
+void function_unbind_if_bound(void);
+int function_bind(void);
 
 void device_unbind_if_bound(void);
 void device_wait_until_active(void);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "host.h"
@@ -28,7 +27,7 @@ struct ibv_context *nic_try_context(void)
 
 struct nic nic_open(void)
 {
-	struct nic nic = { .gid_index = atoi(getenv("RDMA_GID") ?: "0") };
+	struct nic nic = { .gid_index = gid_index() };
 
 	nic.context = assert_created(nic_try_context());
 	nic.pd = assert_created(ibv_alloc_pd(nic.context));
@@ -112,12 +111,24 @@ void wait_until_readable(int fd, const char *what)
 		test_wait_for(what);
 }
 
-enum ibv_event_type next_async_event(struct ibv_context *context)
+struct ibv_async_event take_async_event(struct ibv_context *context)
 {
 	struct ibv_async_event event;
 
 	wait_until_readable(context->async_fd, "an asynchronous event");
 	assert_ok(ibv_get_async_event(context, &event));
 	ibv_ack_async_event(&event);
-	return event.event_type;
+	return event;
+}
+
+struct ibv_async_event await_async_event(struct ibv_context *context,
+					 enum ibv_event_type type)
+{
+	struct ibv_async_event event;
+
+	test_step("awaiting '%s'", ibv_event_type_str(type));
+	do
+		event = take_async_event(context);
+	while (event.event_type != type);
+	return event;
 }

@@ -49,7 +49,11 @@ struct ibv_wc check_completion(const struct assertion *at, struct ibv_cq *cq,
 bool is_readable(int fd);
 void wait_until_readable(int fd, const char *what);
 
-/* Wait for the next asynchronous event, acknowledge it and return its type. */
-enum ibv_event_type next_async_event(struct ibv_context *context);
+/* Wait for the next asynchronous event, and acknowledge it. */
+struct ibv_async_event take_async_event(struct ibv_context *context);
+
+/* The same, passing over events until one of @type comes. */
+struct ibv_async_event await_async_event(struct ibv_context *context,
+					 enum ibv_event_type type);
 
 #endif

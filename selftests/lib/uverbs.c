@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -164,6 +165,90 @@ int uverbs_get_context(const struct uverbs *file,
 	return get_context_by_method(file, driver);
 }
 
+int uverbs_query_device(const struct uverbs *file,
+			struct ib_uverbs_query_device_resp *limits,
+			const struct uverbs_io *driver)
+{
+	struct ib_uverbs_ex_query_device_resp response = {};
+	struct ib_uverbs_ex_query_device request = {};
+	int error;
+
+	error = uverbs_command(
+		file, UVERBS_EXTENDED(IB_USER_VERBS_EX_CMD_QUERY_DEVICE),
+		UVERBS_IO(&request, &response), driver);
+	*limits = response.base;
+	return error;
+}
+
+int uverbs_alloc_pd(const struct uverbs *file, uint32_t *handle,
+		    const struct uverbs_io *driver)
+{
+	struct ib_uverbs_alloc_pd_resp response = {};
+	struct ib_uverbs_alloc_pd request = {};
+	int error;
+
+	error = uverbs_command(file, IB_USER_VERBS_CMD_ALLOC_PD,
+			       UVERBS_IO(&request, &response), driver);
+	*handle = response.pd_handle;
+	return error;
+}
+
+int uverbs_create_ah(const struct uverbs *file, uint32_t pd, uint8_t gid_index,
+		     const char *gid, uint32_t *handle,
+		     const struct uverbs_io *driver)
+{
+	struct ib_uverbs_create_ah_resp response = {};
+	struct ib_uverbs_create_ah request = {
+		.pd_handle = pd,
+		.attr.grh.sgid_index = gid_index,
+		.attr.is_global = 1,
+		.attr.port_num = 1,
+	};
+	int error;
+
+	if (inet_pton(AF_INET6, gid, request.attr.grh.dgid) != 1)
+		return EDESTADDRREQ;
+	error = uverbs_command(file, IB_USER_VERBS_CMD_CREATE_AH,
+			       UVERBS_IO(&request, &response), driver);
+	*handle = response.ah_handle;
+	return error;
+}
+
+int uverbs_reg_mr(const struct uverbs *file, uint32_t pd, uint32_t *handle,
+		  const struct uverbs_io *driver)
+{
+	static char memory[256];
+	struct ib_uverbs_reg_mr_resp response = {};
+	struct ib_uverbs_reg_mr request = {
+		.start = (uintptr_t)memory,
+		.length = sizeof(memory),
+		.hca_va = (uintptr_t)memory,
+		.pd_handle = pd,
+		.access_flags = IB_UVERBS_ACCESS_LOCAL_WRITE,
+	};
+	int error;
+
+	error = uverbs_command(file, IB_USER_VERBS_CMD_REG_MR,
+			       UVERBS_IO(&request, &response), driver);
+	*handle = response.mr_handle;
+	return error;
+}
+
+int uverbs_create_qp(const struct uverbs *file,
+		     const struct ib_uverbs_ex_create_qp *request,
+		     struct ib_uverbs_create_qp_resp *created,
+		     const struct uverbs_io *driver)
+{
+	struct ib_uverbs_ex_create_qp_resp response = {};
+	int error;
+
+	error = uverbs_command(file,
+			       UVERBS_EXTENDED(IB_USER_VERBS_EX_CMD_CREATE_QP),
+			       UVERBS_IO(request, &response), driver);
+	*created = response.base;
+	return error;
+}
+
 int uverbs_create_cq(const struct uverbs *file,
 		     const struct ib_uverbs_ex_create_cq *request,
 		     uint32_t *handle, const struct uverbs_io *driver)
@@ -200,6 +285,9 @@ int uverbs_destroy(const struct uverbs *file, uint32_t command, uint32_t handle,
 {
 	struct ib_uverbs_destroy_cq cq = { .cq_handle = handle };
 	struct ib_uverbs_destroy_qp qp = { .qp_handle = handle };
+	struct ib_uverbs_destroy_srq srq = { .srq_handle = handle };
+	struct ib_uverbs_dealloc_mw mw = { .mw_handle = handle };
+	struct ib_uverbs_destroy_srq_resp srq_events;
 	struct ib_uverbs_destroy_cq_resp cq_events;
 	struct ib_uverbs_destroy_qp_resp qp_events;
 
@@ -210,6 +298,11 @@ int uverbs_destroy(const struct uverbs *file, uint32_t command, uint32_t handle,
 	case IB_USER_VERBS_CMD_DESTROY_QP:
 		return uverbs_command(file, command, UVERBS_IO(&qp, &qp_events),
 				      driver);
+	case IB_USER_VERBS_CMD_DESTROY_SRQ:
+		return uverbs_command(file, command,
+				      UVERBS_IO(&srq, &srq_events), driver);
+	case IB_USER_VERBS_CMD_DEALLOC_MW:
+		return uverbs_command(file, command, UVERBS_IN(&mw), driver);
 	default:
 		return uverbs_command(file, command, UVERBS_IN(&handle),
 				      driver);

@@ -62,12 +62,31 @@ int uverbs_command(const struct uverbs *file, uint32_t command,
 int uverbs_get_context(const struct uverbs *file,
 		       const struct uverbs_io *driver);
 
+int uverbs_query_device(const struct uverbs *file,
+			struct ib_uverbs_query_device_resp *limits,
+			const struct uverbs_io *driver);
+int uverbs_alloc_pd(const struct uverbs *file, uint32_t *handle,
+		    const struct uverbs_io *driver);
+
+/* @gid is in text, as sysfs has it. */
+int uverbs_create_ah(const struct uverbs *file, uint32_t pd, uint8_t gid_index,
+		     const char *gid, uint32_t *handle,
+		     const struct uverbs_io *driver);
+
+/* Registers a little static memory. */
+int uverbs_reg_mr(const struct uverbs *file, uint32_t pd, uint32_t *handle,
+		  const struct uverbs_io *driver);
+int uverbs_create_qp(const struct uverbs *file,
+		     const struct ib_uverbs_ex_create_qp *request,
+		     struct ib_uverbs_create_qp_resp *created,
+		     const struct uverbs_io *driver);
+
 /* A driver for the newest kernels may offer no write() command for this. */
 int uverbs_create_cq(const struct uverbs *file,
 		     const struct ib_uverbs_ex_create_cq *request,
 		     uint32_t *handle, const struct uverbs_io *driver);
 
-/* @command is one of the five that release a PD, AH, MR, CQ or QP. */
+/* @command is one that releases a PD, AH, MR, MW, CQ, SRQ or QP. */
 int uverbs_destroy(const struct uverbs *file, uint32_t command, uint32_t handle,
 		   const struct uverbs_io *driver);
 

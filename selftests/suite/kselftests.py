@@ -2,11 +2,34 @@
 """Builds the kselftests, and runs them in a guest."""
 import re
 from collections.abc import Sequence, Set
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..lab import build, rootfs
-from . import ktap
-from .support import LabTest
+from ..lab import build, cache, rootfs, run
+from ..lab.options import Options
+from . import ktap, mlx5_trace
+from .support import COMMAND_SECONDS, LabTest
+
+# What takes another way through mlx5_ib on InfiniBand than on RoCE.
+ABOUT_THE_LINK = (
+    "verbs/device", "verbs/ud", "mlx5/capabilities:with_older_interfaces",
+    "mlx5/capabilities:with_fewer_counters", "mlx5/counters",
+    "mlx5/firmware:probing", "mlx5/mad", "mlx5/multicast", "mlx5/port",
+    "mlx5/states", "mlx5/traffic:every_operation")
+
+
+@dataclass
+class Report:
+    # The arguments of run_kselftests.sh.
+    names: Sequence[str]
+    outcome: ktap.Outcome
+    trace: mlx5_trace.Verdict
+    # All that went wrong in the cases, the trace, the kernel and the model.
+    failures: list[str]
+
+
+def cases(program: str, *names: str) -> set[str]:
+    return {f"{program}:{name}" for name in names}
 
 
 def programs(old_library: bool = False) -> Path:
@@ -17,21 +40,58 @@ def programs(old_library: bool = False) -> Path:
     return build.program("selftests")
 
 
+def made_for(nic: str) -> list[str]:
+    family = nic.split("-")[0]
+    names = (programs() / "kselftest-list.txt").read_text().split()
+    return [name for name in names
+            if name.startswith(("verbs/", f"{family}/", f"abi/{family}_"))]
+
+
+def worth_debugging(nic: str) -> Sequence[str]:
+    return ABOUT_THE_LINK if nic == "mlx5-ib" else made_for(nic)
+
+
+def execute(nic: str, names: Sequence[str], share: Path, epilogue: str = "",
+            kernel: str = "6.12", driver: str = "verbena") -> Report:
+    """Runs programs from a folder, and then a script."""
+    script = (f'status=0; RDMA_DRIVER={driver} ./run_kselftests.sh "$@" || '
+              f"status=$?\n{epilogue}\nexit $status")
+    with cache.scratch() as folder:
+        options = Options(nic, kernel, driver, share=share, cpus=2,
+                          trace=folder / "trace", timeout=COMMAND_SECONDS)
+        result = run.run(options, ["sh", "-ec", script, "-", *names], True)
+        with open(folder / "trace") as lines:
+            trace = mlx5_trace.check(lines)
+
+    outcome = ktap.parse(result.output())
+    failures = [*outcome.failures, *trace.failures, *result.problems]
+    if trace.sets_freed_in_use and driver == "verbena":
+        failures.append("a counter set was freed that a QP still names")
+    failures += [line for line in result.evidence if "console" in line]
+    return Report(names, outcome, trace, failures)
+
+
 class KselftestRun(LabTest):
-    def check(self, subjects: Sequence[str], skips: Set[str], kernel: str,
-              driver: str = "verbena", old_library: bool = False) -> None:
+    def judge(self, report: Report, skips: Set[str], driver: str = "verbena",
+              old_library: bool = False) -> None:
         """Every case must pass, but for exactly those named in skips."""
-        result = self.try_lab(
-            ["env", f"RDMA_DRIVER={driver}", "./run_kselftests.sh", *subjects],
-            kernel=kernel, driver=driver, share=programs(old_library), cpus=2)
-        outcome = ktap.parse(result.output())
-        if outcome.failures or result.problems:
-            self.fail("\n".join(
-                [*outcome.failures, *result.problems, *result.evidence]))
-        self.assertEqual(outcome.skipped, skips, "skipped against expected")
+        if report.failures:
+            self.fail("\n".join(report.failures))
+        outcome = report.outcome
+        expected = {name for name in skips if name in report.names or
+                    name.split(":")[0] in report.names}
+        self.assertEqual(outcome.skipped, expected, "skipped against expected")
 
         facts = dict(outcome.facts)
         self.assertEqual(len(facts), len(outcome.facts), outcome.facts)
         self.assertEqual(facts["driver"], driver)
         release = re.findall(r"\d+", facts["library"])[2]
         self.assertEqual(release, "44" if old_library else "56")
+
+    def check(self, nic: str, skips: Set[str], kernel: str,
+              driver: str = "verbena", old_library: bool = False,
+              names: Sequence[str] = ()) -> Report:
+        report = execute(nic, names or made_for(nic), programs(old_library),
+                         kernel=kernel, driver=driver)
+        self.judge(report, skips, driver, old_library)
+        return report

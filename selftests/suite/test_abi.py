@@ -1,16 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The user ABI: our headers against the kernel's, and raw driver data."""
+"""Our user ABI headers against the kernel's. The kselftests send raw data."""
 import re
 
 from ..lab import kernels, process, toolbox
 from ..lab.cache import CHECKOUT
-from .kselftests import KselftestRun
-from .support import LabTest, full
+from .support import LabTest
 
-HEADER = CHECKOUT / "include/uapi/verbena/efa-abi.h"
+HEADERS = CHECKOUT / "include/uapi/verbena"
 
 # What to replace in the header, with what, and the complaint that must follow.
-MISTAKES = (
+EFA_MISTAKES = (
     (r"VERSION\s+1", "VERSION 2", "EFA_UVERBS_ABI_VERSION differs in value"),
     (r"TYPE_SRD = 0", "TYPE_SRD = 1", "TYPE_SRD differs in value"),
     (r"__u16 pdn", "__s16 pdn", "pdn differs in type"),
@@ -23,6 +22,11 @@ MISTAKES = (
     (r"\nenum", "\nunion efa_added { int a; };\nenum", "cannot check"),
     (r"__u8 sl;", "__u8 sl : 8;", "cannot check"),
 )
+MLX5_MISTAKES = (
+    (r"__u32 max_tso", "__s32 max_tso", "max_tso differs in type"),
+    (r"struct mlx5_ib_tso_caps tso_caps",
+     "struct mlx5_ib_cqe_comp_caps tso_caps", "tso_caps differs in type"),
+)
 
 
 def newest_uapi():
@@ -34,42 +38,23 @@ class Headers(LabTest):
         output = toolbox.make(
             ["-C", CHECKOUT / "selftests", "O=/tmp", "check-abi",
              f"KERNEL_UAPI={newest_uapi()}"], "comparing the headers")
-        for header in HEADER.parent.iterdir():
+        for header in HEADERS.iterdir():
             self.assertRegex(output, rf"{header.name}: [1-9].* agree")
 
     def test_every_kind_of_mistake_is_found(self):
+        self.assert_found(HEADERS / "efa-abi.h", EFA_MISTAKES)
+        self.assert_found(HEADERS / "mlx5-abi.h", MLX5_MISTAKES)
+
+    def assert_found(self, header, mistakes):
         folder = self.scratch()
-        for pattern, replacement, complaint in MISTAKES:
+        for pattern, replacement, complaint in mistakes:
             with self.subTest(complaint):
-                (folder / HEADER.name).write_text(re.sub(
-                    pattern, replacement, HEADER.read_text(), count=1,
+                (folder / header.name).write_text(re.sub(
+                    pattern, replacement, header.read_text(), count=1,
                     flags=re.DOTALL))
                 status, output = process.capture(toolbox.command(
                     [CHECKOUT / "selftests/abi/compare_headers.py",
-                     newest_uapi() / "rdma", folder / HEADER.name],
+                     newest_uapi() / "rdma", folder / header.name],
                     {str(folder): folder}))
                 self.assertEqual(status, 1, output)
                 self.assertRegex(output, complaint)
-
-
-class DriverData(KselftestRun):
-    def check_abi(self, kernel, **options):
-        self.check(["abi"], set(), kernel, **options)
-
-    def test_6_12(self):
-        self.check_abi("6.12")
-
-    def test_6_1_with_old_rdma_core(self):
-        self.check_abi("6.1", old_library=True)
-
-    @full
-    def test_intree(self):
-        self.check_abi("newest", driver="intree")
-
-    @full
-    def test_newest(self):
-        self.check_abi("newest")
-
-    @full
-    def test_debug(self):
-        self.check_abi("debug")

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+"""Line coverage, from the runs that the kselftests' debug tests also judge."""
 import unittest
 
 from .. import coverage
@@ -7,8 +8,19 @@ from .support import full
 
 @full
 class Coverage(unittest.TestCase):
-    def test_each_folder_of_drivers_is_covered(self):
-        folders = coverage.by_folder(coverage.measure())
-        self.assertLessEqual({"drivers/core/", "drivers/efa/"}, set(folders))
+    def folders(self, *families):
+        return coverage.by_folder(coverage.merge(coverage.debug_runs(families)))
+
+    def test_efa(self):
+        self.assertGreaterEqual(self.folders("efa")["drivers/efa/"],
+                                coverage.REQUIRED_PERCENT)
+
+    def test_mlx5(self):
+        self.assertGreaterEqual(self.folders("mlx5")["drivers/mlx5/"],
+                                coverage.REQUIRED_PERCENT)
+
+    def test_every_folder_of_drivers(self):
+        folders = self.folders(*coverage.FAMILIES)
+        self.assertIn("drivers/core/", folders)
         for name, percent in folders.items():
             self.assertGreaterEqual(percent, coverage.REQUIRED_PERCENT, name)

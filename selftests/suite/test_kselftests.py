@@ -1,14 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The kselftests on each kernel, driver and rdma-core."""
-from .kselftests import KselftestRun, programs
+"""EFA's kselftests on each kernel, driver and rdma-core."""
+from .. import coverage
+from .kselftests import KselftestRun, cases, programs
 from .support import full
-
-SUBJECTS = ("verbs", "efa")
-
-
-def cases(program, *names):
-    return {f"{program}:{name}" for name in names}
-
 
 NEED_FAULT_INJECTION = cases(
     "efa/low_memory", "creating_context", "creating_ah", "creating_mr",
@@ -59,28 +53,28 @@ BEYOND_THE_OLD_LIBRARY = {
 
 class Kselftests(KselftestRun):
     def test_6_12(self):
-        self.check(SUBJECTS, NEED_FAULT_INJECTION, "6.12")
+        self.check("efa", NEED_FAULT_INJECTION, "6.12")
 
     def test_6_1_with_old_rdma_core(self):
-        self.check(SUBJECTS, NOT_ON_6_1 | BEYOND_THE_OLD_LIBRARY, "6.1",
+        self.check("efa", NOT_ON_6_1 | BEYOND_THE_OLD_LIBRARY, "6.1",
                    old_library=True)
 
     @full
     def test_intree(self):
-        self.check(SUBJECTS, NEED_FAULT_INJECTION | BEYOND_THE_INTREE_DRIVER,
+        self.check("efa", NEED_FAULT_INJECTION | BEYOND_THE_INTREE_DRIVER,
                    "newest", driver="intree")
 
     @full
     def test_6_1(self):
-        self.check(SUBJECTS, NOT_ON_6_1, "6.1")
+        self.check("efa", NOT_ON_6_1, "6.1")
 
     @full
     def test_newest(self):
-        self.check(SUBJECTS, NEED_FAULT_INJECTION, "newest")
+        self.check("efa", NEED_FAULT_INJECTION, "newest")
 
     @full
     def test_debug(self):
-        self.check(SUBJECTS, TOO_LARGE_FOR_THE_IOMMU, "debug")
+        self.judge(coverage.debug_run("efa").report, TOO_LARGE_FOR_THE_IOMMU)
 
     @full
     def test_real_host_is_left_alone(self):

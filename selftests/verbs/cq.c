@@ -5,10 +5,15 @@
 /* A large host has hundreds of vectors; the first ones and the last will do. */
 #define LEADING_VECTORS 8
 
+/* Some devices allow a ring of hundreds of megabytes. */
+#define DEEPEST 32768
+
 static void depth_is_at_least_the_request(void)
 {
 	struct nic nic = nic_open();
-	int depths[] = { 1, 63, 64, 65, 1000, nic.limits.max_cqe };
+	int largest = nic.limits.max_cqe < DEEPEST ? nic.limits.max_cqe :
+						     DEEPEST;
+	int depths[] = { 1, 63, 64, 65, 1000, largest };
 
 	for (size_t i = 0; i < ARRAY_SIZE(depths); i++) {
 		struct ibv_cq *cq;

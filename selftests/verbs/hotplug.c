@@ -2,6 +2,7 @@
 /* Taking the device away, with and without an application on it. */
 #include <pthread.h>
 #include <semaphore.h>
+#include <string.h>
 
 #include "lib/endpoint.h"
 #include "lib/host.h"
@@ -9,7 +10,9 @@
 static void require_unbind_in_use(void)
 {
 	require_disruption();
-	require_verbena("blocks an unbind until every application has left");
+	if (!strcmp(driver_module(), "efa"))
+		require_verbena(
+			"blocks an unbind until every application has left");
 	device_rebind_at_end();
 }
 
@@ -31,9 +34,9 @@ static void works_after_reload(void)
 	require_disruption();
 	device_rebind_at_end();
 
-	run_program((const char *[]){ "rmmod", driver_module(), NULL });
+	run_program("rmmod %s", driver_module());
 	assert_refused(nic_try_context(), ENODEV);
-	run_program((const char *[]){ "modprobe", driver_module(), NULL });
+	run_program("modprobe %s", driver_module());
 	device_wait_until_active();
 	assert_eq(driver_is_verbena(), was_verbena);
 	assert_device_works();
@@ -60,7 +63,7 @@ static void unbind_under_an_application(void)
 	post_receive(&pair.receiver, &buffer);
 
 	assert_ok(device_unbind());
-	assert_eq(next_async_event(pair.nic.context), IBV_EVENT_DEVICE_FATAL);
+	await_async_event(pair.nic.context, IBV_EVENT_DEVICE_FATAL);
 	assert_eq(pinned_pages(), 0);
 	assert_refused(ibv_alloc_pd(pair.nic.context), EIO);
 	assert_errno(qp_try_move(pair.sender.qp, IBV_QPS_ERR), EIO);

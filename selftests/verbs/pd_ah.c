@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "lib/endpoint.h"
+#include "lib/mlx5_host.h"
 
 enum victim {
 	OLDER,
@@ -39,7 +40,11 @@ static void ah_needs_a_valid_port(void)
 	struct ibv_ah_attr address = nic_address(&nic);
 
 	address.port_num = nic.limits.phys_port_cnt + 1;
-	assert_refused(ibv_create_ah(nic.pd, &address), EINVAL);
+	assert_true(!ibv_create_ah(nic.pd, &address));
+
+	/* libmlx5 refuses by itself, and sets no errno. */
+	if (!is_mlx5())
+		assert_eq(errno, EINVAL);
 }
 
 /* The two handles may share one firmware object, which must stay. */

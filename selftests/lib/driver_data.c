@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "driver_data.h"
+
+/* Memory that ends @size bytes before an inaccessible page. */
+static uint8_t *before_a_hole(size_t size)
+{
+	size_t page = getpagesize();
+	uint8_t *memory = memory_alloc(2 * page);
+
+	assert_ok(mprotect(memory + page, page, PROT_NONE));
+	return memory + page - size;
+}
+
+/* The first @size bytes of the valid request and a zero tail, and no more. */
+static uint8_t *request_of_size(const struct verb *verb, size_t size)
+{
+	uint8_t *request = memset(before_a_hole(size), 0, size);
+
+	if (verb->request)
+		memcpy(request, verb->request,
+		       size < verb->request_size ? size : verb->request_size);
+	return request;
+}
+
+static int call_with_request(const struct verb *verb, const void *request,
+			     size_t size)
+{
+	uint8_t response[ROOM];
+
+	return verb->call(&(struct uverbs_io){
+		request, size, response,
+		verb->needs_response ? verb->response_size : 0 });
+}
+
+int call_with_response(const struct verb *verb, void *response, size_t size)
+{
+	return verb->call(&(struct uverbs_io){
+		verb->request, verb->request_size, response, size });
+}
+
+static int outcome_of_length(const struct verb *verb, size_t size)
+{
+	if (verb->outcome_of_length)
+		return verb->outcome_of_length(size);
+	return size < verb->shortest_request ? EINVAL : 0;
+}
+
+void assert_request_lengths(const struct verb *verb)
+{
+	for (size_t size = 0; size <= verb->request_size + TAIL_SIZE;
+	     size += size <= verb->request_size ? 1 : TAIL_SIZE - 1) {
+		test_step("%zu bytes", size);
+		assert_errno(call_with_request(
+				     verb, request_of_size(verb, size), size),
+			     outcome_of_length(verb, size));
+	}
+}
+
+void assert_unknown_tail(const struct verb *verb)
+{
+	/* Up to 8 bytes reach the kernel inline, and more by address. */
+	static const size_t tails[] = { 1, 8, TAIL_SIZE, 4000 };
+	static const int errors[] = {
+		[TAIL_UNSUPPORTED] = EOPNOTSUPP,
+		[TAIL_INVALID] = EINVAL,
+		[TAIL_IGNORED] = 0,
+	};
+	int expected = errors[verb->tail];
+
+	for (size_t i = 0; i < ARRAY_SIZE(tails); i++) {
+		size_t size = verb->request_size + tails[i];
+		uint8_t *first = request_of_size(verb, size);
+		uint8_t *last = request_of_size(verb, size);
+
+		test_step("a tail of %zu bytes", tails[i]);
+		first[verb->request_size] = 1;
+		last[size - 1] = 0x80;
+		assert_errno(call_with_request(verb, first, size), expected);
+		assert_errno(call_with_request(verb, last, size), expected);
+	}
+}
+
+static void assert_zero_where_unused(const struct verb *verb,
+				     const uint8_t *response, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		bool unused = i >= verb->response_size;
+
+		for (size_t s = 0; s < ARRAY_SIZE(verb->zero); s++)
+			unused |= i >= verb->zero[s].start &&
+				  i < verb->zero[s].end;
+		test_step("byte %zu of %zu", i, size);
+		if (unused)
+			assert_eq(response[i], 0);
+	}
+}
+
+static void assert_responds(const struct verb *verb, size_t size)
+{
+	static const uint8_t poisons[] = { POISON, (uint8_t)~POISON };
+	uint8_t responses[ARRAY_SIZE(poisons)][ROOM];
+
+	for (size_t i = 0; i < ARRAY_SIZE(poisons); i++) {
+		test_step("room for %zu bytes", size);
+		memset(responses[i], poisons[i], ROOM);
+		assert_ok(call_with_response(verb, responses[i], size));
+		assert_filled(responses[i] + size, ROOM - size, poisons[i]);
+		assert_zero_where_unused(verb, responses[i], size);
+	}
+
+	/* A byte that kept both poisons was never written. */
+	for (size_t i = 0; i < size; i++) {
+		test_step("byte %zu of %zu", i, size);
+		assert_true(responses[0][i] != poisons[0] ||
+			    responses[1][i] != poisons[1]);
+	}
+}
+
+static void assert_writes_nothing(const struct verb *verb, size_t size,
+				  int error)
+{
+	uint8_t response[ROOM];
+
+	test_step("room for %zu bytes", size);
+	memset(response, POISON, ROOM);
+	assert_errno(call_with_response(verb, response, size), error);
+	assert_filled(response, ROOM, POISON);
+}
+
+void assert_response_lengths(const struct verb *verb)
+{
+	size_t exact = verb->response_size, least = verb->shortest_response;
+	size_t sizes[] = { 0,	      1,     least,	exact / 2,
+			   exact - 1, exact, exact + 1, exact + TAIL_SIZE };
+
+	if (!exact)
+		return assert_writes_nothing(verb, TAIL_SIZE, 0);
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		if (sizes[i] < least && (sizes[i] || verb->needs_response))
+			assert_writes_nothing(verb, sizes[i], EINVAL);
+		else if (sizes[i] < exact && verb->responds_whole)
+			assert_writes_nothing(verb, sizes[i], 0);
+		else
+			assert_responds(verb, sizes[i]);
+	}
+}
+
+void assert_bad_addresses(const struct verb *verb)
+{
+	bool is_read = verb->request_size || verb->tail != TAIL_IGNORED;
+	size_t size = verb->shortest_request > TAIL_SIZE ?
+			      verb->shortest_request :
+			      TAIL_SIZE;
+	uint8_t *hole = before_a_hole(0);
+
+	test_step("bad addresses");
+	assert_errno(call_with_request(verb, hole, size), is_read ? EFAULT : 0);
+	if (verb->response_size)
+		assert_errno(call_with_response(verb, hole - 1,
+						verb->response_size),
+			     EFAULT);
+}

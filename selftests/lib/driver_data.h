@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Driver data of every length, in both directions, for any driver's verbs. */
+#ifndef SELFTESTS_DRIVER_DATA_H
+#define SELFTESTS_DRIVER_DATA_H
+
+#include "buffer.h"
+#include "uverbs.h"
+
+#define TAIL_SIZE 24
+#define ROOM	  256
+
+#define end_of(type, member) \
+	(offsetof(type, member) + sizeof(((type *)0)->member))
+
+struct span {
+	size_t start, end;
+};
+
+#define SPAN(type, member) { offsetof(type, member), end_of(type, member) }
+
+/* What a verb makes of bytes other than 0 after the request that it knows. */
+enum tail {
+	TAIL_UNSUPPORTED,
+	TAIL_INVALID,
+	TAIL_IGNORED,
+};
+
+struct verb {
+	/* Run the verb with @driver, and destroy whatever it created. */
+	int (*call)(const struct uverbs_io *driver);
+	const void *request;
+	size_t request_size;
+	/* Anything shorter is EINVAL, unless @outcome_of_length decides. */
+	size_t shortest_request;
+	int (*outcome_of_length)(size_t size);
+	enum tail tail;
+	size_t response_size;
+	/* Less room is EINVAL. So is none at all if @needs_response is set. */
+	size_t shortest_response;
+	bool needs_response;
+	/* Or else, with less room the verb works and writes nothing. */
+	bool responds_whole;
+	/* The parts of the response that mean nothing yet. */
+	struct span zero[3];
+};
+
+/* Run @verb with its valid request. Returns 0 or an errno. */
+int call_with_response(const struct verb *verb, void *response, size_t size);
+
+void assert_request_lengths(const struct verb *verb);
+void assert_unknown_tail(const struct verb *verb);
+
+/* All of the room is written, unless there is no response, and no more. */
+void assert_response_lengths(const struct verb *verb);
+
+/* Memory that cannot be read or written gives EFAULT. */
+void assert_bad_addresses(const struct verb *verb);
+
+#endif

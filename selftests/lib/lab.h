@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The model behind the device, when the tests run in the lab. */
+#ifndef SELFTESTS_LAB_H
+#define SELFTESTS_LAB_H
+
+#include "harness.h"
+
+bool in_lab(void);
+
+/* Skips the case on a real NIC. */
+void require_model(void);
+
+/* Change a model setting. The caller undoes it. */
+__printf(1, 2) void lab_set(const char *format, ...);
+
+/* Apply @setting to the model, and @restore once the case is over. */
+void lab_set_until_end(const char *setting, const char *restore);
+
+/* Write a mark into the trace. Outside the lab, this does nothing. */
+__printf(1, 2) void lab_mark(const char *format, ...);
+
+#endif

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What our driver lacks is not advertised, and is refused with EOPNOTSUPP. */
+#include "lib/mlx5.h"
+
+/* The model lacks these too, so the in-tree driver is the judge there. */
+static struct nic open_plain_device(struct ibv_device_attr_ex *limits)
+{
+	struct nic nic = mlx5_open();
+
+	if (!in_lab())
+		require_verbena("has this feature");
+	assert_ok(ibv_query_device_ex(nic.context, NULL, limits));
+	return nic;
+}
+
+static struct nic open_without_ethernet(struct ibv_device_attr_ex *limits)
+{
+	require_mlx5();
+	require_verbena("has raw Ethernet queues");
+	return open_plain_device(limits);
+}
+
+static void devx(void)
+{
+	struct mlx5dv_context_attr attr = { .flags =
+						    MLX5DV_CONTEXT_FLAGS_DEVX };
+	struct ibv_device_attr_ex limits;
+	struct nic nic = open_plain_device(&limits);
+	uint32_t in[4] = { htobe32(0x01000000) }, out[4];
+
+	assert_true(!mlx5dv_open_device(nic.context->device, &attr));
+	assert_ne(mlx5dv_devx_general_cmd(nic.context, in, sizeof(in), out,
+					  sizeof(out)),
+		  0);
+	assert_device_works();
+}
+
+static void on_demand_paging(void)
+{
+	struct ibv_device_attr_ex limits;
+	struct nic nic = open_plain_device(&limits);
+
+	assert_eq(limits.odp_caps.general_caps, 0);
+	assert_refused(ibv_reg_mr(nic.pd, memory_alloc(64), 64,
+				  IBV_ACCESS_ON_DEMAND),
+		       EOPNOTSUPP);
+}
+
+static void device_memory(void)
+{
+	struct ibv_alloc_dm_attr attr = { .length = 64 };
+	struct ibv_device_attr_ex limits;
+	struct nic nic = open_plain_device(&limits);
+
+	assert_eq(limits.max_dm_size, 0);
+	assert_refused(ibv_alloc_dm(nic.context, &attr),
+		       driver_is_verbena() ? EOPNOTSUPP : EINVAL);
+}
+
+static void tag_matching(void)
+{
+	struct ibv_srq_init_attr_ex attr = {
+		.attr = { .max_wr = SRQ_DEPTH, .max_sge = 1 },
+		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
+			     IBV_SRQ_INIT_ATTR_CQ | IBV_SRQ_INIT_ATTR_TM,
+		.srq_type = IBV_SRQT_TM,
+		.tm_cap = { .max_num_tags = 8, .max_ops = 8 },
+	};
+	struct ibv_device_attr_ex limits;
+	struct nic nic = open_plain_device(&limits);
+
+	assert_eq(limits.tm_caps.max_num_tags, 0);
+	attr.pd = nic.pd;
+	attr.cq = nic_create_cq(&nic, 8);
+	assert_refused(ibv_create_srq_ex(nic.context, &attr),
+		       driver_is_verbena() ? EOPNOTSUPP : EINVAL);
+}
+
+static void cqe_compression(void)
+{
+	struct mlx5dv_context caps = {
+		.comp_mask = MLX5DV_CONTEXT_MASK_CQE_COMPRESION
+	};
+	struct mlx5dv_cq_init_attr compressed = {
+		.comp_mask = MLX5DV_CQ_INIT_ATTR_MASK_COMPRESSED_CQE,
+		.cqe_comp_res_format = MLX5DV_CQE_RES_FORMAT_HASH,
+	};
+	struct ibv_device_attr_ex limits;
+	struct nic nic = open_plain_device(&limits);
+
+	assert_ok(mlx5dv_query_device(nic.context, &caps));
+	assert_eq(caps.cqe_comp_caps.max_num, 0);
+	assert_true(!mlx5dv_create_cq(nic.context,
+				      &(struct ibv_cq_init_attr_ex){ .cqe = 8 },
+				      &compressed));
+}
+
+static void raw_packet_qps(void)
+{
+	struct ibv_device_attr_ex limits;
+	struct nic nic = open_without_ethernet(&limits);
+	struct ibv_qp_init_attr_ex attr = qp_defaults(&nic);
+
+	assert_eq(limits.raw_packet_caps, 0);
+	assert_eq(limits.tso_caps.max_tso, 0);
+	attr.qp_type = IBV_QPT_RAW_PACKET;
+	assert_refused(ibv_create_qp_ex(nic.context, &attr), EOPNOTSUPP);
+}
+
+static void work_queues(void)
+{
+	struct ibv_wq_init_attr attr = { .wq_type = IBV_WQT_RQ,
+					 .max_wr = 8,
+					 .max_sge = 1 };
+	struct ibv_device_attr_ex limits;
+	struct nic nic = open_without_ethernet(&limits);
+
+	assert_eq(limits.max_wq_type_rq, 0);
+	assert_eq(limits.rss_caps.supported_qpts, 0);
+	attr.pd = nic.pd;
+	attr.cq = nic_create_cq(&nic, 8);
+	assert_refused(ibv_create_wq(nic.context, &attr), EOPNOTSUPP);
+}
+
+static void flows(void)
+{
+	struct ibv_flow_attr attr = { .type = IBV_FLOW_ATTR_ALL_DEFAULT,
+				      .size = sizeof(attr),
+				      .port = NIC_PORT };
+	struct ibv_device_attr_ex limits;
+	struct nic nic = open_without_ethernet(&limits);
+
+	assert_eq(nic.limits.device_cap_flags &
+			  IBV_DEVICE_MANAGED_FLOW_STEERING,
+		  0);
+	assert_refused(ibv_create_flow(ud_create(&nic), &attr), EOPNOTSUPP);
+}
+
+const struct test tests[] = {
+	TEST(devx),
+	TEST(on_demand_paging),
+	TEST(device_memory),
+	TEST(tag_matching),
+	TEST(cqe_compression),
+	TEST(raw_packet_qps),
+	TEST(work_queues),
+	TEST(flows),
+	{},
+};

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What "rdma resource" shows of the objects. */
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "lib/mlx5.h"
+
+static const char *show_qp(uint32_t number)
+{
+	return run_program("rdma -dd resource show qp link %s/1 lqpn %u",
+			   device_name(), number);
+}
+
+static void an_rc_qp(void)
+{
+	struct pair pair = mlx5_pair(RC);
+	const char *line = show_qp(pair.sender.qp->qp_num);
+
+	assert_true(strstr(line, " type RC state RTS "));
+	assert_eq(number_after(line, "rqpn"), pair.receiver.qp->qp_num);
+	assert_eq(number_after(line, "sq-psn"), TEST_PSN);
+	assert_eq(number_after(line, "pid"), getpid());
+}
+
+static void qp1(void)
+{
+	require_mlx5();
+	assert_true(strstr(show_qp(1), " type GSI state RTS "));
+}
+
+static void a_dci(void)
+{
+	struct pair pair = mlx5_pair(DC);
+	const char *line = show_qp(pair.sender.qp->qp_num);
+	struct utsname kernel;
+
+	assert_true(strstr(line, " state RTS "));
+
+	/* Netlink has had subtypes since Linux 6.10. */
+	assert_ok(uname(&kernel));
+	if (strverscmp(kernel.release, "6.10") >= 0)
+		assert_true(strstr(line, " subtype DCI "));
+}
+
+static void a_region_and_a_cq(void)
+{
+	struct nic nic = mlx5_open();
+	struct buffer buffer = buffer_alloc(nic.pd, 1234, 0);
+	struct ibv_cq *cq = nic_create_cq(&nic, 100);
+	const char *line =
+		run_program("rdma -dd resource show mr dev %s pid %d",
+			    device_name(), getpid());
+
+	assert_eq(number_after(line, "mrlen"), buffer.size);
+	assert_eq(number_after(line, "lkey"), buffer.mr->lkey);
+	line = run_program("rdma -dd resource show cq dev %s pid %d",
+			   device_name(), getpid());
+	assert_eq(number_after(line, "cqe"), cq->cqe);
+}
+
+const struct test tests[] = {
+	TEST(an_rc_qp), TEST(qp1), TEST(a_dci), TEST(a_region_and_a_cq), {},
+};
