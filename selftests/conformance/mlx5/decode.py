@@ -90,7 +90,9 @@ class Decoder:
             self.names.variants[number] = values.get(
                 "memory_key_mkey_entry.mkey_7_0", 0)
         elif kind == "qp":
-            self.wqes.forget(self.names.object("qp", number))
+            qp = self.names.object("qp", number)
+            self.wqes.forget(qp)
+            self.names.records[values.get("qpc.dbr_addr", 0)] = f"that of {qp}"
         elif kind == "eq" and "event_bitmask" not in values:
             self.names.interrupts[number] = values.get(
                 "eq_context_entry.intr", 0)

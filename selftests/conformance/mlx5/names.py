@@ -19,6 +19,8 @@ class Names:
         self.interrupts: dict[int, int] = {}
         # Where each frame of the scenarios' memory lies: an area, an offset.
         self.frames: dict[int, tuple[str, int]] = {}
+        # The object that each of the kernel's doorbell records serves.
+        self.records: dict[int, str] = {}
         self.created: list[str] = []
         self.step: int | None = None
 
@@ -68,8 +70,8 @@ class Names:
         if place := self.frames.get(address // PAGE):
             return f"{place[0]}+{place[1] + address % PAGE:#x}"
         if is_new:
-            self.learn("record", address)
-        return f"{self.object('record', address)}+{address % 8}"
+            return f"a new record+{address % 8}"
+        return self.records.get(address, "an unknown record")
 
     def pages(self, data: bytes) -> str:
         """Names a page list's entries, with runs as FIRST by STRIDE xCOUNT."""
