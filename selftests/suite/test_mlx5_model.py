@@ -14,8 +14,8 @@ OPTIONAL = """
     cqe-version-1 dc dci-short-scatter ece error-counters ib-virt icrc-counter
     loopback-control multicast out-of-sequence-counter packet-based-credits
     path-migration relaxed-ordering retransmission-counters roce-accl-counters
-    rts2rts-counter-set scatter-to-cqe smi special-mkeys uar-4k umr-atomic
-    umr-page-size umr-relaxed-ordering vport-counters
+    resource-dump rts2rts-counter-set scatter-to-cqe smi special-mkeys uar-4k
+    umr-atomic umr-page-size umr-relaxed-ordering vport-counters
 """.split()
 
 
@@ -33,10 +33,10 @@ class Mlx5Model(LabTest):
                                     result.output()), [str(count)])
 
     def test_roce(self):
-        self.prove("mlx5", ["Offered", "Roce"], 7)
+        self.prove("mlx5", ["Offered", "Roce"], 8)
 
     def test_infiniband(self):
-        self.prove("mlx5-ib", ["Offered", "Subnet"], 10)
+        self.prove("mlx5-ib", ["Offered", "Subnet"], 11)
 
     def test_infiniband_without_options(self):
         self.prove("mlx5-ib", ["Withheld", "Subnet"], 8, OPTIONAL)

@@ -9,6 +9,7 @@ enum cap_type {
 	CAP_ATOMIC = 3,
 	CAP_ROCE = 4,
 	CAP_FLOW_TABLE = 7,
+	CAP_DEBUG = 13,
 };
 
 /* What a row needs: options, and the conditions that follow them. */
@@ -132,6 +133,10 @@ static const struct cap caps[] = {
 	ATOMIC(atomic_size_dc, ATOMIC_SIZE),
 	ATOMIC(supported_atomic_req_8B_endianness_mode_1, 1),
 	ATOMIC(atomic_req_8B_endianness_mode, 1),
+
+	GENERAL(debug, 1, WITH(RESOURCE_DUMP)),
+	{ CAP_DEBUG, IFC_FIELD(debug_cap, resource_dump), 1,
+	  WITH(RESOURCE_DUMP) },
 
 	/* No operation may fault, but the in-tree driver wants it for dma-buf. */
 	GENERAL(pg, 1, WITH(ODP)),

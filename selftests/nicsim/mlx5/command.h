@@ -64,6 +64,8 @@ bool mlx5_check_scatter(struct mlx5_command *command, u32 room,
 bool mlx5_check_pages(struct mlx5_command *command, u32 needed);
 bool mlx5_check_own_port(struct mlx5_command *command, u32 number);
 bool mlx5_check_own_vport(struct mlx5_command *command);
+bool mlx5_dump_resource(struct mlx5_command *command, const u8 *request,
+			u8 *reply);
 
 /* What QPs and DCTs share. Returns NULL after failing the command. */
 struct mlx5_qp *mlx5_qp_create(struct mlx5_command *command);

@@ -15,6 +15,7 @@ enum {
 	REGISTER_PCAM = 0x507f,
 	REGISTER_NODE_DESCRIPTION = 0x6001,
 	REGISTER_HOST_ENDIANNESS = 0x7004,
+	REGISTER_RESOURCE_DUMP = 0xc000,
 };
 
 #define STATUS_UP		1
@@ -151,6 +152,8 @@ bool mlx5_access_register(struct mlx5_command *command)
 			       sizeof(mlx5->state.node_description));
 		memcpy(out, description, sizeof(mlx5->state.node_description));
 		return true;
+	case REGISTER_RESOURCE_DUMP:
+		return mlx5_dump_resource(command, in, out);
 	case REGISTER_HOST_ENDIANNESS:
 		return !is_write || *in == HOST_IS_LITTLE_ENDIAN;
 	}

@@ -25,6 +25,7 @@ static const char *const option_names[MLX5_OPTION_COUNT] = {
 	[MLX5_HAS_PACKET_CREDITS] = "packet-based-credits",
 	[MLX5_HAS_PATH_MIGRATION] = "path-migration",
 	[MLX5_HAS_RELAXED_ORDERING] = "relaxed-ordering",
+	[MLX5_HAS_RESOURCE_DUMP] = "resource-dump",
 	[MLX5_HAS_RETRANSMISSION_COUNTERS] = "retransmission-counters",
 	[MLX5_HAS_ROCE_ACCL_COUNTERS] = "roce-accl-counters",
 	[MLX5_HAS_COUNTER_REBIND] = "rts2rts-counter-set",

@@ -188,3 +188,38 @@ TEST(paging_is_offered_only_on_request)
 	CX_SET(paging, create_mkey, memory_key_mkey_entry.pd, paging->pd);
 	cx_do(paging, MLX5_CMD_OP_CREATE_MKEY);
 }
+
+static u8 dump(struct cx *rig, u16 segment, u32 number, u32 room)
+{
+	u8 *request = IFC_AT(access_register_in, rig->in, register_data);
+
+	CX_SET(rig, access_register, register_id, 0xc000);
+	IFC_SET(resource_dump, request, segment_type, segment);
+	IFC_SET(resource_dump, request, index1, number);
+	IFC_SET(resource_dump, request, mkey, rig->key);
+	IFC_SET(resource_dump, request, address, CX_IOVA);
+	IFC_SET(resource_dump, request, size, room);
+	return cx_try(rig, MLX5_CMD_OP_ACCESS_REG);
+}
+
+TEST(a_dump_holds_what_a_query_returns)
+{
+	struct cx *rig = cx_create(NULL);
+	struct cx_qp qp = looped_qp(rig, MLX5_QPC_ST_RC);
+	const u8 *record =
+		IFC_AT(menu_resource_dump_response, rig->memory, menu.record);
+	u16 segment;
+
+	check_eq(dump(rig, 0xffff, 0, PAGE), MLX5_OK);
+	check(memmem(record, IFC_SIZE(resource_dump_menu_record), "QUERY_QP",
+		     8));
+	segment = IFC_GET(resource_dump_menu_record, record, segment_type);
+	check_eq(dump(rig, segment, qp.number, PAGE), MLX5_OK);
+	check_eq(cx_try_on(rig, MLX5_CMD_OP_QUERY_QP, qp.number), MLX5_OK);
+	check(memmem(rig->memory, PAGE, rig->out, IFC_SIZE(query_qp_out)));
+
+	check_eq(dump(rig, segment, qp.number, 64), MLX5_BAD_PARAMETER);
+	check_violation(rig->machine, "no writable room");
+	check_eq(dump(rig, 7, 0, PAGE), MLX5_BAD_PARAMETER);
+	check_violation(rig->machine, "not on the menu");
+}

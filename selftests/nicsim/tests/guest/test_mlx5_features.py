@@ -2,6 +2,7 @@
 """The mlx5 model's optional features, as a guest's driver shows them."""
 import faulthandler
 import fcntl
+import json
 import os
 import struct
 import subprocess
@@ -20,7 +21,7 @@ from pyverbs.wr import SGE, RecvWR, SendWR
 
 DEVICE, GID_INDEX = os.environ["RDMA_DEV"], int(os.environ["RDMA_GID"])
 PORT = Path("/sys/class/infiniband", DEVICE, "ports/1")
-GRH_SIZE, QKEY = 40, 7
+GRH_SIZE, QKEY = 40, 0x5eed1234
 TEXT = b"through the model"
 TARGET = 1024
 # Only turns a hang into a failure.
@@ -147,6 +148,14 @@ class Offered(Verbs):
             self.assertEqual(
                 self.event_after(f"async-event={name}:{qp.qp_num}"), kind)
         self.assertEqual(self.state(qp), e.IBV_QPS_ERR)
+
+    def test_resource_dump(self):
+        qp = self.start(self.create(e.IBV_QPT_UD))
+        shown = subprocess.check_output(
+            ["rdma", "-j", "-r", "resource", "show", "qp", "link",
+             f"{DEVICE}/1", "lqpn", str(qp.qp_num)])
+        self.assertIn(struct.pack(">I", QKEY),
+                      bytes(json.loads(shown)[0]["data"]))
 
     def test_quiet_counters(self):
         files = ["hw_counters/np_cnp_sent", "hw_counters/duplicate_request",
