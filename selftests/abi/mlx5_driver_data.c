@@ -289,61 +289,60 @@ static void every_length(long index)
 	assert_bad_addresses(&verb);
 }
 
-#define FIELD(type, member)                     \
-	#member, offsetof(struct type, member), \
-		sizeof(((struct type *)0)->member)
-
 static const struct {
 	int verb;
-	const char *name;
-	size_t offset, size;
+	struct span field;
 	/* Its low bytes come first on every machine that Verbena supports. */
 	uint64_t value;
 	int error;
 } mistakes[] = {
-	{ GET_CONTEXT, FIELD(mlx5_ib_alloc_ucontext_req_v2, total_num_bfregs),
-	  0, EINVAL },
-	{ GET_CONTEXT, FIELD(mlx5_ib_alloc_ucontext_req_v2, total_num_bfregs),
-	  513, ENOMEM },
-	{ GET_CONTEXT, FIELD(mlx5_ib_alloc_ucontext_req_v2, total_num_bfregs),
+	{ GET_CONTEXT,
+	  SPAN(struct mlx5_ib_alloc_ucontext_req_v2, total_num_bfregs), 0,
+	  EINVAL },
+	{ GET_CONTEXT,
+	  SPAN(struct mlx5_ib_alloc_ucontext_req_v2, total_num_bfregs), 513,
+	  ENOMEM },
+	{ GET_CONTEXT,
+	  SPAN(struct mlx5_ib_alloc_ucontext_req_v2, total_num_bfregs),
 	  UINT32_MAX, EINVAL },
 	{ GET_CONTEXT,
-	  FIELD(mlx5_ib_alloc_ucontext_req_v2, num_low_latency_bfregs), 4,
+	  SPAN(struct mlx5_ib_alloc_ucontext_req_v2, num_low_latency_bfregs), 4,
 	  EINVAL },
-	{ GET_CONTEXT, FIELD(mlx5_ib_alloc_ucontext_req_v2, flags), 2,
+	{ GET_CONTEXT, SPAN(struct mlx5_ib_alloc_ucontext_req_v2, flags), 2,
 	  EOPNOTSUPP },
-	{ GET_CONTEXT, FIELD(mlx5_ib_alloc_ucontext_req_v2, comp_mask), 1,
+	{ GET_CONTEXT, SPAN(struct mlx5_ib_alloc_ucontext_req_v2, comp_mask), 1,
 	  EOPNOTSUPP },
-	{ GET_CONTEXT, FIELD(mlx5_ib_alloc_ucontext_req_v2, reserved0), 1,
+	{ GET_CONTEXT, SPAN(struct mlx5_ib_alloc_ucontext_req_v2, reserved0), 1,
 	  EOPNOTSUPP },
-	{ GET_CONTEXT, FIELD(mlx5_ib_alloc_ucontext_req_v2, reserved2), 1,
+	{ GET_CONTEXT, SPAN(struct mlx5_ib_alloc_ucontext_req_v2, reserved2), 1,
 	  EOPNOTSUPP },
-	{ ALLOC_MW, FIELD(mlx5_ib_alloc_mw, comp_mask), 1, EOPNOTSUPP },
-	{ ALLOC_MW, FIELD(mlx5_ib_alloc_mw, reserved1), 1, EOPNOTSUPP },
-	{ CREATE_CQ, FIELD(mlx5_ib_create_cq, buf_addr), 0, EFAULT },
-	{ CREATE_CQ, FIELD(mlx5_ib_create_cq, db_addr), 0, EFAULT },
-	{ CREATE_CQ, FIELD(mlx5_ib_create_cq, cqe_size), 32, EINVAL },
-	{ CREATE_CQ, FIELD(mlx5_ib_create_cq, flags), 1 << 15, EINVAL },
-	{ CREATE_CQ, FIELD(mlx5_ib_create_cq, flags),
+	{ ALLOC_MW, SPAN(struct mlx5_ib_alloc_mw, comp_mask), 1, EOPNOTSUPP },
+	{ ALLOC_MW, SPAN(struct mlx5_ib_alloc_mw, reserved1), 1, EOPNOTSUPP },
+	{ CREATE_CQ, SPAN(struct mlx5_ib_create_cq, buf_addr), 0, EFAULT },
+	{ CREATE_CQ, SPAN(struct mlx5_ib_create_cq, db_addr), 0, EFAULT },
+	{ CREATE_CQ, SPAN(struct mlx5_ib_create_cq, cqe_size), 32, EINVAL },
+	{ CREATE_CQ, SPAN(struct mlx5_ib_create_cq, flags), 1 << 15, EINVAL },
+	{ CREATE_CQ, SPAN(struct mlx5_ib_create_cq, flags),
 	  MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD, EOPNOTSUPP },
-	{ CREATE_CQ, FIELD(mlx5_ib_create_cq, reserved1), 1, EINVAL },
-	{ RESIZE_CQ, FIELD(mlx5_ib_resize_cq, buf_addr), 0, EFAULT },
-	{ RESIZE_CQ, FIELD(mlx5_ib_resize_cq, cqe_size), 0, EINVAL },
-	{ RESIZE_CQ, FIELD(mlx5_ib_resize_cq, reserved0), 1, EINVAL },
-	{ CREATE_SRQ, FIELD(mlx5_ib_create_srq, buf_addr), 0, EFAULT },
-	{ CREATE_SRQ, FIELD(mlx5_ib_create_srq, db_addr), 0, EFAULT },
-	{ CREATE_SRQ, FIELD(mlx5_ib_create_srq, reserved1), 1, EINVAL },
-	{ CREATE_QP, FIELD(mlx5_ib_create_qp, buf_addr), 64, EFAULT },
-	{ CREATE_QP, FIELD(mlx5_ib_create_qp, db_addr), 0, EFAULT },
-	{ CREATE_QP, FIELD(mlx5_ib_create_qp, sq_wqe_count), 3, EINVAL },
-	{ CREATE_QP, FIELD(mlx5_ib_create_qp, sq_wqe_count), 1 << 30, EINVAL },
-	{ CREATE_QP, FIELD(mlx5_ib_create_qp, flags), 1U << 31, EINVAL },
-	{ CREATE_QP, FIELD(mlx5_ib_create_qp, flags), MLX5_QP_FLAG_BFREG_INDEX,
+	{ CREATE_CQ, SPAN(struct mlx5_ib_create_cq, reserved1), 1, EINVAL },
+	{ RESIZE_CQ, SPAN(struct mlx5_ib_resize_cq, buf_addr), 0, EFAULT },
+	{ RESIZE_CQ, SPAN(struct mlx5_ib_resize_cq, cqe_size), 0, EINVAL },
+	{ RESIZE_CQ, SPAN(struct mlx5_ib_resize_cq, reserved0), 1, EINVAL },
+	{ CREATE_SRQ, SPAN(struct mlx5_ib_create_srq, buf_addr), 0, EFAULT },
+	{ CREATE_SRQ, SPAN(struct mlx5_ib_create_srq, db_addr), 0, EFAULT },
+	{ CREATE_SRQ, SPAN(struct mlx5_ib_create_srq, reserved1), 1, EINVAL },
+	{ CREATE_QP, SPAN(struct mlx5_ib_create_qp, buf_addr), 64, EFAULT },
+	{ CREATE_QP, SPAN(struct mlx5_ib_create_qp, db_addr), 0, EFAULT },
+	{ CREATE_QP, SPAN(struct mlx5_ib_create_qp, sq_wqe_count), 3, EINVAL },
+	{ CREATE_QP, SPAN(struct mlx5_ib_create_qp, sq_wqe_count), 1 << 30,
 	  EINVAL },
-	{ CREATE_QP, FIELD(mlx5_ib_create_qp, uidx), 1 << 24, EINVAL },
-	{ CREATE_QP, FIELD(mlx5_ib_create_qp, reserved), 1, EINVAL },
-	{ MODIFY_QP, FIELD(mlx5_ib_modify_qp, comp_mask), 2, EOPNOTSUPP },
-	{ MODIFY_QP, FIELD(mlx5_ib_modify_qp, burst_info.reserved), 1,
+	{ CREATE_QP, SPAN(struct mlx5_ib_create_qp, flags), 1U << 31, EINVAL },
+	{ CREATE_QP, SPAN(struct mlx5_ib_create_qp, flags),
+	  MLX5_QP_FLAG_BFREG_INDEX, EINVAL },
+	{ CREATE_QP, SPAN(struct mlx5_ib_create_qp, uidx), 1 << 24, EINVAL },
+	{ CREATE_QP, SPAN(struct mlx5_ib_create_qp, reserved), 1, EINVAL },
+	{ MODIFY_QP, SPAN(struct mlx5_ib_modify_qp, comp_mask), 2, EOPNOTSUPP },
+	{ MODIFY_QP, SPAN(struct mlx5_ib_modify_qp, burst_info.reserved), 1,
 	  EOPNOTSUPP },
 };
 
@@ -355,12 +354,13 @@ static void wrong_values_are_refused(void)
 	pinned = pinned_pages();
 	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
 		struct verb verb = verbs[mistakes[i].verb];
+		struct span field = mistakes[i].field;
 		uint8_t request[ROOM];
 
-		test_step("mistake %zu, in %s", i, mistakes[i].name);
+		test_step("mistake %zu", i);
 		verb.request = memcpy(request, verb.request, verb.request_size);
-		memcpy(request + mistakes[i].offset, &mistakes[i].value,
-		       mistakes[i].size);
+		memcpy(request + field.start, &mistakes[i].value,
+		       field.end - field.start);
 		assert_errno(call_with_response(&verb, NULL, 0),
 			     mistakes[i].error);
 		assert_eq(pinned_pages(), pinned);

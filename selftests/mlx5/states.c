@@ -4,7 +4,8 @@
 
 #include "lib/mlx5.h"
 
-#define ECE_VERSION_1 0x10000000
+#define ECE_VERSION_1	  0x10000000
+#define MODEL_ECE_OPTIONS 0xf
 
 static const enum ibv_qp_state states[] = {
 	IBV_QPS_RESET, IBV_QPS_INIT, IBV_QPS_RTR, IBV_QPS_RTS, IBV_QPS_ERR,
@@ -269,9 +270,8 @@ static void ece_is_agreed_with_firmware(long transport)
 
 	require_model();
 	assert_ok(ibv_query_ece(f.qp, &ece));
-	assert_eq(ece.options, ECE_VERSION_1);
+	assert_eq(ece.options, ECE_VERSION_1 | MODEL_ECE_OPTIONS);
 
-	/* The model has the lowest four options. */
 	connection_bring_to(qp, &f.attr, IBV_QPS_INIT);
 	ece.options = ECE_VERSION_1 | 0x35;
 	assert_ok(ibv_set_ece(qp, &ece));
