@@ -128,7 +128,7 @@ static void flows(void)
 				      .size = sizeof(attr),
 				      .port = NIC_PORT };
 	struct ibv_device_attr_ex limits;
-	struct nic nic = open_without_ethernet(&limits);
+	struct nic nic = open_plain_device(&limits);
 
 	assert_eq(nic.limits.device_cap_flags &
 			  IBV_DEVICE_MANAGED_FLOW_STEERING,

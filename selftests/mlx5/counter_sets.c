@@ -282,7 +282,10 @@ static void qp1_is_refused(void)
 	require_mlx5();
 	require_counter_sets();
 	require_verbena("accepts a bind of QP1 that has no effect");
-	assert_true(!set_try_bind(&(struct ibv_qp){ .qp_num = 1 }, 0));
+
+	/* The kernel tracks it under its port's number and its own. */
+	assert_true(!set_try_bind(
+		&(struct ibv_qp){ .qp_num = NIC_PORT << 24 | 1 }, 0));
 }
 
 /* Leaves the QP in RTR with a set in its context that is no longer listed. */

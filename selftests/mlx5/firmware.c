@@ -142,8 +142,11 @@ static void destroying_each_object(void)
 		test_step("%s", kind->destroy_command);
 		fail_next_command(kind->destroy_command);
 
-		/* A UAR goes with its last mapping, so no one hears of this. */
-		if (i != OBJECT_UAR)
+		/*
+		 * A UAR goes with its last mapping, and ib_uverbs cannot try
+		 * again for an XRC domain, so no one may hear of these.
+		 */
+		if (i != OBJECT_UAR && i != OBJECT_XRCD)
 			assert_errno(kind->destroy(object), FIRMWARE_ERRNO);
 		assert_eq(pinned_pages(), pinned);
 		assert_ok(kind->destroy(object));

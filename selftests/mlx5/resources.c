@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What "rdma resource" shows of the objects. */
+#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -12,7 +13,7 @@ static const char *show_qp(uint32_t number)
 			   device_name(), number);
 }
 
-static void an_rc_qp(void)
+static void shows_an_rc_qp(void)
 {
 	struct pair pair = mlx5_pair(RC);
 	const char *line = show_qp(pair.sender.qp->qp_num);
@@ -23,13 +24,13 @@ static void an_rc_qp(void)
 	assert_eq(number_after(line, "pid"), getpid());
 }
 
-static void qp1(void)
+static void shows_qp1(void)
 {
 	require_mlx5();
 	assert_true(strstr(show_qp(1), " type GSI state RTS "));
 }
 
-static void a_dci(void)
+static void shows_a_dci(void)
 {
 	struct pair pair = mlx5_pair(DC);
 	const char *line = show_qp(pair.sender.qp->qp_num);
@@ -43,7 +44,7 @@ static void a_dci(void)
 		assert_true(strstr(line, " subtype DCI "));
 }
 
-static void a_region_and_a_cq(void)
+static void shows_the_details_of_a_region_and_a_cq(void)
 {
 	struct nic nic = mlx5_open();
 	struct buffer buffer = buffer_alloc(nic.pd, 1234, 0);
@@ -59,6 +60,34 @@ static void a_region_and_a_cq(void)
 	assert_eq(number_after(line, "cqe"), cq->cqe);
 }
 
+/* Firmware's dump of some object of @kind must hold @word. */
+static void assert_dump_has(const char *kind, uint32_t word)
+{
+	const char *text = run_program("rdma -j -r resource show %s", kind);
+	char bytes[32];
+
+	snprintf(bytes, sizeof(bytes), ",%u,%u,%u,%u,", word >> 24,
+		 word >> 16 & 0xff, word >> 8 & 0xff, word & 0xff);
+	test_step("%s", kind);
+	assert_true(strstr(text, bytes));
+}
+
+static void shows_raw_dumps(void)
+{
+	struct nic nic = mlx5_open();
+	struct ibv_qp *qp = ud_create(&nic);
+
+	/* Not all firmware has them. */
+	require_model();
+	qp_bring_to(qp, IBV_QPS_INIT);
+	buffer_alloc(nic.pd, 0x12345, 0);
+	assert_dump_has("qp", TEST_QKEY);
+	assert_dump_has("mr", 0x12345);
+	assert_dump_has("cq", cq_number(qp->send_cq));
+}
+
 const struct test tests[] = {
-	TEST(an_rc_qp), TEST(qp1), TEST(a_dci), TEST(a_region_and_a_cq), {},
+	TEST(shows_an_rc_qp),  TEST(shows_qp1),
+	TEST(shows_a_dci),     TEST(shows_the_details_of_a_region_and_a_cq),
+	TEST(shows_raw_dumps), {},
 };

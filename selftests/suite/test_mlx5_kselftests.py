@@ -43,7 +43,7 @@ DMABUF = cases("mlx5/mr", "pinned_dmabuf.few_pages", "pinned_dmabuf.many_pages")
 BEYOND_THE_INTREE_DRIVER = {
     *DMABUF,
     *cases("abi/mlx5_mmap", "uars_belong_to_their_context"),
-    *cases("mlx5/absent", "raw_packet_qps", "work_queues", "flows"),
+    *cases("mlx5/absent", "raw_packet_qps", "work_queues"),
     *cases("mlx5/capabilities", "with_a_weaker_umr.atomics"),
     *cases("mlx5/counter_sets", "qp1_is_refused", "a_named_set_is_freed_in_rts",
            "a_named_set_is_freed_in_reset", "a_named_set_is_freed_with_its_qp",
