@@ -31,6 +31,31 @@
 #define IB_SPEED_XDR IB_SPEED_NDR
 #endif
 
+#ifndef HAVE_IB_RATE_800_GBPS
+#define IB_RATE_800_GBPS 23
+#endif
+
+#ifndef HAVE_IB_RATE_1600_GBPS
+#define IB_RATE_1600_GBPS 25
+#endif
+
+#ifndef HAVE_VM_FLAGS_CLEAR
+#define vm_flags_clear(vma, flags) ((vma)->vm_flags &= ~(flags))
+#endif
+
+/* Whether ib_core itself turns this netdev's link changes into port events. */
+static inline bool ib_core_reports_link(const struct net_device *netdev)
+{
+	return IS_ENABLED(HAVE_CORE_PORT_EVENTS) && !netif_is_lag_port(netdev);
+}
+
+#ifdef HAVE_RES_SUBTYPE
+#define ib_put_res_subtype(message, name) \
+	nla_put_string(message, RDMA_NLDEV_ATTR_RES_SUBTYPE, name)
+#else
+#define ib_put_res_subtype(message, name) ((void)(name), 0)
+#endif
+
 #ifndef HAVE_REG_MR_DMAH
 struct ib_dmah;
 #endif
@@ -46,6 +71,14 @@ ib_umem_get_cq_buf(struct ib_device *ibdev, struct uverbs_attr_bundle *attrs,
 {
 	return NULL;
 }
+#endif
+
+/* Such a core has no attributes that could carry a buffer. */
+#ifndef HAVE_IB_UMEM_GET_ATTR_OR_VA
+#define ib_umem_get_attr_or_va(ibdev, attrs, id, address, size, access) \
+	ib_umem_get_va(ibdev, address, size, access)
+#define ib_umem_get_cq_buf_or_va(ibdev, attrs, address, size, access) \
+	ib_umem_get_va(ibdev, address, size, access)
 #endif
 
 static inline int compat_read_udata(struct ib_udata *udata, void *request,

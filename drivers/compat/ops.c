@@ -17,22 +17,49 @@ static inline const struct verbena_ops *ops_of(struct ib_device *ibdev)
 static int create_cq(struct ib_cq *cq, const struct ib_cq_init_attr *attr,
 		     struct uverbs_attr_bundle *attrs)
 {
-	if (!attrs)
-		return -EOPNOTSUPP;
-	return ops_of(cq->device)->create_user_cq(cq, attr, attrs);
-}
 #else
 static int create_cq(struct ib_cq *cq, const struct ib_cq_init_attr *attr,
 		     struct ib_udata *udata)
 {
+	struct uverbs_attr_bundle *attrs =
+		udata ? rdma_udata_to_uverbs_attr_bundle(udata) : NULL;
+#endif
 	const struct verbena_ops *ops = ops_of(cq->device);
 
-	if (!udata)
-		return -EOPNOTSUPP;
-	return ops->create_user_cq(cq, attr,
-				   rdma_udata_to_uverbs_attr_bundle(udata));
+	if (attrs)
+		return ops->create_user_cq(cq, attr, attrs);
+	return ops->create_cq ? ops->create_cq(cq, attr, NULL) : -EOPNOTSUPP;
 }
 #endif
+
+#ifndef HAVE_RESIZE_USER_CQ
+static int resize_cq(struct ib_cq *cq, int cqe, struct ib_udata *udata)
+{
+	if (!udata)
+		return -EOPNOTSUPP;
+	if (cqe < 1)
+		return -EINVAL;
+	return ops_of(cq->device)->resize_user_cq(cq, cqe, udata);
+}
+#endif
+
+#ifndef HAVE_COUNTER_PORT
+static int counter_bind_qp(struct rdma_counter *counter, struct ib_qp *qp)
+{
+	return ops_of(qp->device)->counter_bind_qp(counter, qp, counter->port);
+}
+
+static int counter_unbind_qp(struct ib_qp *qp)
+{
+	return ops_of(qp->device)->counter_unbind_qp(qp, qp->counter->port);
+}
+#endif
+
+#ifdef HAVE_COUNTER_INIT
+/* Drivers keep nothing in a counter, since older cores leave no room there. */
+static void counter_init(struct rdma_counter *counter)
+{
+}
 #endif
 
 #ifndef HAVE_REG_MR_DMAH
@@ -71,14 +98,32 @@ static struct ib_mr *reg_dmabuf(struct ib_pd *pd, u64 offset, u64 length,
 void verbena_set_device_ops(struct verbena_device *vdev,
 			    const struct verbena_ops *ops)
 {
+	const bool counts __maybe_unused = ops->counter_bind_qp;
 	const struct ib_device_ops adapted = {
 #ifdef HAVE_QUERY_PORT_SPEED
 		.query_port_speed = ops->query_port_speed,
 #endif
 #ifdef HAVE_CREATE_USER_CQ
 		.create_user_cq = ops->create_user_cq,
+		.create_cq = ops->create_cq,
 #else
 		.create_cq = create_cq,
+#endif
+#ifdef HAVE_RESIZE_USER_CQ
+		.resize_user_cq = ops->resize_user_cq,
+#else
+		.resize_cq = ops->resize_user_cq ? resize_cq : NULL,
+#endif
+#ifdef HAVE_COUNTER_PORT
+		.counter_bind_qp = ops->counter_bind_qp,
+		.counter_unbind_qp = ops->counter_unbind_qp,
+#else
+		.counter_bind_qp = counts ? counter_bind_qp : NULL,
+		.counter_unbind_qp = counts ? counter_unbind_qp : NULL,
+#endif
+#ifdef HAVE_COUNTER_INIT
+		.counter_init = counter_init,
+		.size_rdma_counter = sizeof(struct rdma_counter),
 #endif
 #ifdef HAVE_REG_MR_DMAH
 		.reg_user_mr = ops->reg_user_mr,

@@ -6,7 +6,8 @@
 
 /*
  * The members of struct ib_device_ops that older kernels lack or declare
- * differently, as the newest kernel has them. All are required.
+ * differently, as the newest kernel has them. Those from create_cq on are
+ * optional, and so is query_port_speed.
  */
 struct verbena_ops {
 	int (*query_port_speed)(struct ib_device *ibdev, u32 port, u64 *speed);
@@ -20,6 +21,13 @@ struct verbena_ops {
 					    u64 length, u64 iova, int fd,
 					    int access, struct ib_dmah *dmah,
 					    struct uverbs_attr_bundle *attrs);
+	int (*create_cq)(struct ib_cq *cq, const struct ib_cq_init_attr *attr,
+			 struct uverbs_attr_bundle *attrs);
+	int (*resize_user_cq)(struct ib_cq *cq, unsigned int cqe,
+			      struct ib_udata *udata);
+	int (*counter_bind_qp)(struct rdma_counter *counter, struct ib_qp *qp,
+			       u32 port);
+	int (*counter_unbind_qp)(struct ib_qp *qp, u32 port);
 };
 
 struct verbena_device {

@@ -4,16 +4,21 @@
 #include "event.h"
 
 /**
- * verbena_report_device_event() - Tell all of a device's users of an event
+ * verbena_report_port_event() - Tell all of a device's users of an event
  * @ibdev: the device, which need not be registered yet or any more
- * @type: an event that concerns no port or object
+ * @port: the port that it concerns, or 0 for none
+ * @type: an event that concerns no object
  *
  * Context: any.
  */
-void verbena_report_device_event(struct ib_device *ibdev,
-				 enum ib_event_type type)
+void verbena_report_port_event(struct ib_device *ibdev, u32 port,
+			       enum ib_event_type type)
 {
-	struct ib_event event = { .device = ibdev, .event = type };
+	struct ib_event event = {
+		.device = ibdev,
+		.element.port_num = port,
+		.event = type,
+	};
 
 	/* Delivery is deferred, and only unregistering waits for it. */
 	if (!ib_device_try_get(ibdev))
@@ -21,4 +26,4 @@ void verbena_report_device_event(struct ib_device *ibdev,
 	ib_dispatch_event(&event);
 	ib_device_put(ibdev);
 }
-EXPORT_SYMBOL_GPL(verbena_report_device_event);
+EXPORT_SYMBOL_GPL(verbena_report_port_event);

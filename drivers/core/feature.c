@@ -16,10 +16,10 @@ static bool offered(const struct verbena_features *features,
  *
  * Return: the reported bits of all rows that the device offers.
  */
-u32 verbena_features_report(const struct verbena_features *features)
+u64 verbena_features_report(const struct verbena_features *features)
 {
 	const struct verbena_feature *row = features->rows;
-	u32 reported = 0;
+	u64 reported = 0;
 
 	for (; row < features->rows + features->count; row++) {
 		if (offered(features, row))

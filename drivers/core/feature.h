@@ -12,11 +12,12 @@
  * @flag: what user space sets to ask for the feature, if anything
  * @encoding: what tells firmware of it
  *
- * Advertising and checking read the same row, so they cannot disagree.
+ * Advertising and checking read the same row, so they cannot disagree. Of
+ * several rows with one flag, the first that the device offers applies.
  */
 struct verbena_feature {
 	u64 needs;
-	u32 reported;
+	u64 reported;
 	u32 objects;
 	u32 flag;
 	u32 encoding;
@@ -29,7 +30,7 @@ struct verbena_features {
 	u64 caps;
 };
 
-u32 verbena_features_report(const struct verbena_features *features);
+u64 verbena_features_report(const struct verbena_features *features);
 int verbena_features_encode(const struct verbena_features *features, u32 object,
 			    u32 flags, u32 *encoding);
 

@@ -11,7 +11,11 @@ struct verbena_mmap_entry {
 	enum verbena_mmap_kind kind;
 	unsigned long pfn;
 	unsigned long pages;
+	void (*release)(struct ib_device *ibdev, u32 id);
+	u32 id;
 };
+
+static const struct verbena_mmap_terms usual_terms = { .last_page = U32_MAX };
 
 static struct verbena_mmap_entry *to_entry(struct rdma_user_mmap_entry *rdma)
 {
@@ -21,6 +25,7 @@ static struct verbena_mmap_entry *to_entry(struct rdma_user_mmap_entry *rdma)
 static int offer(struct verbena_mmap *map, struct ib_ucontext *context,
 		 phys_addr_t start, size_t length, enum verbena_mmap_kind kind)
 {
+	const struct verbena_mmap_terms *terms = map->terms ?: &usual_terms;
 	struct verbena_mmap_entry *entry;
 	unsigned long i;
 	int err;
@@ -37,13 +42,17 @@ static int offer(struct verbena_mmap *map, struct ib_ucontext *context,
 	for (i = 0; kind == VERBENA_MMAP_RAM && i < entry->pages; i++)
 		get_page(pfn_to_page(entry->pfn + i));
 
-	err = rdma_user_mmap_entry_insert(context, &entry->rdma,
-					  entry->pages * PAGE_SIZE);
+	err = rdma_user_mmap_entry_insert_range(context, &entry->rdma,
+						entry->pages * PAGE_SIZE,
+						terms->first_page,
+						terms->last_page);
 	if (err) {
 		verbena_mmap_free(&entry->rdma);
 		return err;
 	}
 
+	entry->release = terms->release;
+	entry->id = map->id;
 	map->entry = &entry->rdma;
 	map->key = rdma_user_mmap_get_offset(&entry->rdma);
 	map->offset = offset_in_page(start);
@@ -151,6 +160,8 @@ void verbena_mmap_free(struct rdma_user_mmap_entry *rdma_entry)
 
 	for (i = 0; entry->kind == VERBENA_MMAP_RAM && i < entry->pages; i++)
 		put_page(pfn_to_page(entry->pfn + i));
+	if (entry->release)
+		entry->release(rdma_entry->ucontext->device, entry->id);
 	kfree(entry);
 }
 EXPORT_SYMBOL_GPL(verbena_mmap_free);

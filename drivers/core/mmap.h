@@ -11,8 +11,21 @@ enum verbena_mmap_kind {
 	VERBENA_MMAP_RAM,
 };
 
+/* For a driver that needs more than the usual. */
+struct verbena_mmap_terms {
+	/* The page offsets that are free for keys. */
+	u32 first_page;
+	u32 last_page;
+	/* Called once the offer is withdrawn and the last mapping has gone. */
+	void (*release)(struct ib_device *ibdev, u32 id);
+};
+
 /* Memory that one user context may map. All zero while there is none. */
 struct verbena_mmap {
+	/* Optional, and set before the offer is made. */
+	const struct verbena_mmap_terms *terms;
+	u32 id;
+
 	struct rdma_user_mmap_entry *entry;
 	u64 key; /* the offset to give mmap() */
 	u32 offset; /* where the memory starts within the mapping */

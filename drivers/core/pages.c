@@ -38,7 +38,52 @@ int verbena_pages_init(struct verbena_pages *pages, struct ib_umem *umem,
 EXPORT_SYMBOL_GPL(verbena_pages_init);
 
 /**
- * verbena_pages_store() - Write out the pages' DMA addresses
+ * verbena_page_walk_start() - Go to the first page
+ * @walk: receives the position
+ * @pages: the pages
+ */
+void verbena_page_walk_start(struct verbena_page_walk *walk,
+			     const struct verbena_pages *pages)
+{
+	__rdma_umem_block_iter_start(&walk->block, pages->umem,
+				     BIT(pages->shift));
+	walk->left = pages->count;
+}
+EXPORT_SYMBOL_GPL(verbena_page_walk_start);
+
+/* Yields exactly the pages that were counted, wherever the iterator ends. */
+static u64 next_page(struct verbena_page_walk *walk)
+{
+	if (!(--walk->left % PAGES_PER_YIELD))
+		cond_resched();
+	if (!__rdma_block_iter_next(&walk->block))
+		return 0;
+	return rdma_block_iter_dma_address(&walk->block);
+}
+
+/**
+ * verbena_page_walk_store_be() - Write out the next addresses, big-endian
+ * @walk: the position, which moves on
+ * @list: receives them
+ * @room: how many fit there
+ * @flags: bits to set in each
+ *
+ * Context: may sleep.
+ * Return: how many were written.
+ */
+size_t verbena_page_walk_store_be(struct verbena_page_walk *walk, __be64 *list,
+				  size_t room, u64 flags)
+{
+	size_t i, count = min(room, walk->left);
+
+	for (i = 0; i < count; i++)
+		list[i] = cpu_to_be64(next_page(walk) | flags);
+	return count;
+}
+EXPORT_SYMBOL_GPL(verbena_page_walk_store_be);
+
+/**
+ * verbena_pages_store() - Write out all DMA addresses, little-endian
  * @pages: the pages
  * @tables: filled one after another; together they hold @pages->count entries
  * @per_table: the entries in each table but the last
@@ -48,22 +93,12 @@ EXPORT_SYMBOL_GPL(verbena_pages_init);
 void verbena_pages_store(const struct verbena_pages *pages,
 			 __le64 *const *tables, size_t per_table)
 {
-	size_t stored = 0, slot = 0;
-	struct ib_block_iter block;
+	struct verbena_page_walk walk;
+	size_t slot;
 
-	rdma_umem_for_each_dma_block(pages->umem, &block, BIT(pages->shift)) {
-		(*tables)[slot] =
-			cpu_to_le64(rdma_block_iter_dma_address(&block));
-
-		/* The tables end here, wherever the iterator would. */
-		if (++stored == pages->count)
-			break;
-		if (++slot == per_table) {
-			slot = 0;
-			tables++;
-		}
-		if (!(stored % PAGES_PER_YIELD))
-			cond_resched();
+	for (verbena_page_walk_start(&walk, pages); walk.left; tables++) {
+		for (slot = 0; walk.left && slot < per_table; slot++)
+			(*tables)[slot] = cpu_to_le64(next_page(&walk));
 	}
 }
 EXPORT_SYMBOL_GPL(verbena_pages_store);

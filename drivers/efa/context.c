@@ -44,8 +44,9 @@ static int alloc_context(struct efa_dev *dev, struct efa_context *context,
 
 	ignored = limits_to_obey(&dev->fw.attrs.queues) & ~req.supported_caps;
 	if (ignored)
-		return efa_refuse(dev, -EOPNOTSUPP,
-				  "the library ignores limits %#x", ignored);
+		return verbena_refuse(dev, -EOPNOTSUPP,
+				      "the library ignores limits %#x",
+				      ignored);
 
 	err = efa_admin_alloc_number(&dev->fw, EFA_OP_ALLOC_UAR, &context->uar);
 	if (err)

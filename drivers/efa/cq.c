@@ -22,19 +22,21 @@ static int check_shape(struct efa_dev *dev, const struct ib_cq_init_attr *attr,
 
 	if (!attr->cqe || attr->cqe > U16_MAX ||
 	    attr->cqe > le32_to_cpu(limits->max_cq_depth))
-		return efa_refuse(dev, -EINVAL, "CQ of %u entries", attr->cqe);
+		return verbena_refuse(dev, -EINVAL, "CQ of %u entries",
+				      attr->cqe);
 
 	if (!wide && req->cq_entry_size != EFA_CQE_SIZE)
-		return efa_refuse(dev, -EINVAL, "CQ entries of %u bytes",
-				  req->cq_entry_size);
+		return verbena_refuse(dev, -EINVAL, "CQ entries of %u bytes",
+				      req->cq_entry_size);
 
 	if (!wide && (req->flags & EFA_CREATE_CQ_WITH_SGID))
-		return efa_refuse(dev, -EINVAL, "source GIDs need wide CQEs");
+		return verbena_refuse(dev, -EINVAL,
+				      "source GIDs need wide CQEs");
 
 	if (!req->num_sub_cqs ||
 	    req->num_sub_cqs != le16_to_cpu(limits->sub_cqs))
-		return efa_refuse(dev, -EINVAL, "CQ of %u sub-CQs",
-				  req->num_sub_cqs);
+		return verbena_refuse(dev, -EINVAL, "CQ of %u sub-CQs",
+				      req->num_sub_cqs);
 	return 0;
 }
 
@@ -50,7 +52,7 @@ static int refuse_own_buffer(struct efa_dev *dev, size_t size,
 		return PTR_ERR_OR_ZERO(umem);
 
 	ib_umem_release(umem);
-	return efa_refuse(dev, -EOPNOTSUPP, "CQ in the caller's memory");
+	return verbena_refuse(dev, -EOPNOTSUPP, "CQ in the caller's memory");
 }
 
 /* Checks a request, and fills in all of its command but the address. */
@@ -63,15 +65,16 @@ static int parse(struct efa_dev *dev, struct efa_cq *cq,
 	int err;
 
 	if (attr->flags)
-		return efa_refuse(dev, -EOPNOTSUPP, "CQ flags %#x",
-				  attr->flags);
+		return verbena_refuse(dev, -EOPNOTSUPP, "CQ flags %#x",
+				      attr->flags);
 
 	err = ib_copy_validate_udata_in_cm(udata, req, num_sub_cqs, 0);
 	if (err)
 		return err;
 
 	if (memchr_inv(req.reserved_58, 0, sizeof(req.reserved_58)))
-		return efa_refuse(dev, -EINVAL, "reserved CQ bytes are set");
+		return verbena_refuse(dev, -EINVAL,
+				      "reserved CQ bytes are set");
 
 	err = check_shape(dev, attr, &req);
 	if (err)

@@ -20,6 +20,7 @@
 #include <compat/ops.h>
 #include <core/feature.h>
 #include <core/mmap.h>
+#include <core/refuse.h>
 
 #include "fw/fw.h"
 
@@ -110,13 +111,6 @@ static inline int efa_count_error(atomic64_t *counter, int err)
 		atomic64_inc(counter);
 	return err;
 }
-
-/* Yields the errno, and says why through dynamic debug. */
-#define efa_refuse(dev, err, format, ...)                                  \
-	({                                                                 \
-		ibdev_dbg(&(dev)->vdev.ibdev, format "\n", ##__VA_ARGS__); \
-		err;                                                       \
-	})
 
 /* features.c */
 enum efa_object {

@@ -84,7 +84,7 @@ int efa_features_encode(struct efa_dev *dev, enum efa_object object, u32 flags,
 
 	err = verbena_features_encode(&dev->features, object, flags, encoding);
 	if (err)
-		return efa_refuse(dev, err, "not all of flags %#x are offered",
-				  flags);
+		return verbena_refuse(
+			dev, err, "not all of flags %#x are offered", flags);
 	return 0;
 }

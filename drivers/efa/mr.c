@@ -29,7 +29,7 @@ static int parse(struct ib_pd *ibpd, u64 length, u64 iova, int access,
 	int err;
 
 	if (dmah)
-		return efa_refuse(dev, -EOPNOTSUPP, "MR with a DMA handle");
+		return verbena_refuse(dev, -EOPNOTSUPP, "MR with a DMA handle");
 
 	err = ib_is_udata_in_empty(udata);
 	if (err)

@@ -33,9 +33,10 @@ static int check_limits(struct efa_dev *dev, const struct ib_qp_cap *cap,
 
 	for (i = 0; i < ARRAY_SIZE(limits); i++) {
 		if (limits[i].asked > limits[i].most)
-			return efa_refuse(dev, -EINVAL, "%u %s; the most is %u",
-					  limits[i].asked, limits[i].what,
-					  limits[i].most);
+			return verbena_refuse(dev, -EINVAL,
+					      "%u %s; the most is %u",
+					      limits[i].asked, limits[i].what,
+					      limits[i].most);
 	}
 	return 0;
 }
@@ -47,12 +48,13 @@ static int check_kind(struct efa_dev *dev, const struct ib_qp_init_attr *init,
 		   req->driver_qp_type == EFA_QP_DRIVER_TYPE_SRD;
 
 	if (!srd && init->qp_type != IB_QPT_UD)
-		return efa_refuse(dev, -EOPNOTSUPP, "QP type %d, subtype %u",
-				  init->qp_type, req->driver_qp_type);
+		return verbena_refuse(dev, -EOPNOTSUPP,
+				      "QP type %d, subtype %u", init->qp_type,
+				      req->driver_qp_type);
 
 	if (init->srq || init->create_flags)
-		return efa_refuse(dev, -EOPNOTSUPP,
-				  "QP with an SRQ or with create flags");
+		return verbena_refuse(dev, -EOPNOTSUPP,
+				      "QP with an SRQ or with create flags");
 	return 0;
 }
 
@@ -71,7 +73,8 @@ static int parse(struct efa_qp *qp, const struct ib_qp_init_attr *init,
 		return err;
 
 	if (memchr_inv(req.reserved_98, 0, sizeof(req.reserved_98)))
-		return efa_refuse(dev, -EINVAL, "reserved QP bytes are set");
+		return verbena_refuse(dev, -EINVAL,
+				      "reserved QP bytes are set");
 
 	err = efa_features_encode(dev, ud ? EFA_OBJECT_UD : EFA_OBJECT_SRD,
 				  req.flags, &features);

@@ -20,8 +20,8 @@ static int check_transition(struct efa_qp *qp, const struct ib_qp_attr *attr,
 	int ud_mask = mask;
 
 	if (mask & ~EFA_MODIFY_ATTRS)
-		return efa_refuse(dev, -EOPNOTSUPP, "QP attributes %#x",
-				  mask & ~EFA_MODIFY_ATTRS);
+		return verbena_refuse(dev, -EOPNOTSUPP, "QP attributes %#x",
+				      mask & ~EFA_MODIFY_ATTRS);
 
 	/* SRD follows UD's rules, with one more option on the way to RTS. */
 	if (qp->ibqp.qp_type == IB_QPT_DRIVER && from == IB_QPS_RTR &&
@@ -29,13 +29,15 @@ static int check_transition(struct efa_qp *qp, const struct ib_qp_attr *attr,
 		ud_mask &= ~IB_QP_RNR_RETRY;
 
 	if (!ib_modify_qp_is_ok(from, to, IB_QPT_UD, ud_mask))
-		return efa_refuse(dev, -EINVAL,
-				  "QP from state %d to %d with attributes %#x",
-				  from, to, mask);
+		return verbena_refuse(
+			dev, -EINVAL,
+			"QP from state %d to %d with attributes %#x", from, to,
+			mask);
 
 	if (((mask & IB_QP_PORT) && attr->port_num != EFA_PORT) ||
 	    ((mask & IB_QP_PKEY_INDEX) && attr->pkey_index))
-		return efa_refuse(dev, -EOPNOTSUPP, "no such port or P_Key");
+		return verbena_refuse(dev, -EOPNOTSUPP,
+				      "no such port or P_Key");
 	return 0;
 }
 
@@ -116,8 +118,8 @@ int efa_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	int err;
 
 	if (mask & ~EFA_QUERY_ATTRS)
-		return efa_refuse(dev, -EOPNOTSUPP, "QP attributes %#x",
-				  mask & ~EFA_QUERY_ATTRS);
+		return verbena_refuse(dev, -EOPNOTSUPP, "QP attributes %#x",
+				      mask & ~EFA_QUERY_ATTRS);
 
 	/* The device moves a QP on by itself when a work request fails. */
 	err = efa_admin_run(&dev->fw, &command);
@@ -125,8 +127,9 @@ int efa_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		return err;
 
 	if (le32_to_cpu(reply.state) > EFA_QP_ERR)
-		return efa_refuse(dev, -EPROTO, "firmware reports QP state %u",
-				  le32_to_cpu(reply.state));
+		return verbena_refuse(dev, -EPROTO,
+				      "firmware reports QP state %u",
+				      le32_to_cpu(reply.state));
 
 	*attr = (struct ib_qp_attr){
 		.qp_state = le32_to_cpu(reply.state),
