@@ -15,8 +15,11 @@ kernel-headers:
 			"install linux-headers-VERSION, or set KDIR." >&2; \
 		exit 1; }
 
-demo lint conformance coverage:
+demo lint conformance:
 	@$(PYTHON) -m selftests.$@
+
+coverage:
+	@$(PYTHON) -m selftests.coverage $(if $(NIC),--nic $(NIC))
 
 test:
 	@$(PYTHON) -m selftests.suite $(TESTS)
@@ -32,4 +35,4 @@ help:
 	@echo 'test-all     every test, on every kernel'
 	@echo 'lint         the linters and type checkers alone'
 	@echo 'conformance  compare what our driver and the in-tree one do'
-	@echo 'coverage     line coverage of drivers/, on the debug kernel'
+	@echo 'coverage     line coverage on the debug kernel; NIC=efa or mlx5 selects'

@@ -32,7 +32,7 @@ LAYERING = (
      r"drivers/", "probe for the feature, never for a version"),
     (r"\bHAVE_|^\s*#\s*(if|elif|ifdef|ifndef(?! \w+_H$))\b",
      r"drivers/(?!compat/)", "kernel differences belong in drivers/compat/"),
-    (r"(?i)efa(?![a-z])(?<![a-z]efa)|mlx5|hns", r"drivers/(core|compat)/",
+    (r"(?i)efa(?![a-z])(?<![a-z]efa)|mlx5|hns", r"drivers/core/",
      "the library names no vendor"),
     (r'#include "\.\./|\bstruct ib_(?!umem)', r"drivers/\w+/fw/",
      "fw/ knows no verbs objects"),

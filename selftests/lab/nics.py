@@ -28,10 +28,8 @@ NAMES = ("efa", "mlx5", "mlx5-ib", "hns", "hns09")
 
 MODELLED = {
     "efa": Nic("efa", "drivers/infiniband/hw/efa", "CONFIG_INFINIBAND_EFA"),
-    "mlx5": Nic("mlx5_ib", base_module="mlx5_core", has_verbena_driver=False,
-                is_roce=True),
-    "mlx5-ib": Nic("mlx5_ib", base_module="mlx5_core",
-                   has_verbena_driver=False),
+    "mlx5": Nic("mlx5_ib", base_module="mlx5_core", is_roce=True),
+    "mlx5-ib": Nic("mlx5_ib", base_module="mlx5_core"),
 }
 
 

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Commands that several objects share. mlx5_core carries them to firmware. */
+#ifndef MLX5R_FW_CMD_H
+#define MLX5R_FW_CMD_H
+
+#include "layouts.h"
+
+int mlx5r_cmd_create(struct mlx5_core_dev *mdev, u16 opcode, void *in,
+		     size_t size, u32 *number);
+int mlx5r_cmd_alloc(struct mlx5_core_dev *mdev, u16 opcode, u32 *number);
+int mlx5r_cmd_on(struct mlx5_core_dev *mdev, u16 opcode, u32 number);
+int mlx5r_cmd_destroy(struct mlx5_core_dev *mdev, u16 opcode, u32 number,
+		      bool insist);
+void *mlx5r_cmd_ask(struct mlx5_core_dev *mdev, void *in, size_t in_size,
+		    size_t out_size);
+void *mlx5r_cmd_query(struct mlx5_core_dev *mdev, u16 opcode, u32 number,
+		      size_t out_size);
+void *mlx5r_read_port_counters(struct mlx5_core_dev *mdev, u8 group);
+
+/* Reads a register in place: @reg holds the request, and then the answer. */
+#define mlx5r_read_register(mdev, id, reg) \
+	mlx5_core_access_reg(mdev, reg, sizeof(reg), reg, sizeof(reg), id, 0, 0)
+
+/* mlx5_core has given up on the device: it will never answer again. */
+static inline bool mlx5r_is_dead(const struct mlx5_core_dev *mdev)
+{
+	return READ_ONCE(mdev->state) == MLX5_DEVICE_STATE_INTERNAL_ERROR;
+}
+
+#endif

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A RoCE port, which follows the Ethernet driver's netdev. */
+#include <linux/if_vlan.h>
+#include <linux/mlx5/port.h>
+#include <linux/mlx5/vport.h>
+#include <rdma/ib_addr.h>
+#include <rdma/ib_cache.h>
+#include <rdma/ib_mad.h>
+
+#include <core/event.h>
+
+#include "mlx5r.h"
+
+/* Ethernet link modes, as bits of PTYS, and their nearest InfiniBand links. */
+struct link_mode {
+	u32 modes;
+	u32 extended_modes;
+	u16 speed;
+	u8 width;
+};
+
+static const struct link_mode link_modes[] = {
+	/* Up to 1 Gb/s, 5, 10 and 40 */
+	{ GENMASK(1, 0) | GENMASK(25, 24), GENMASK(1, 0), IB_SPEED_SDR,
+	  IB_WIDTH_1X },
+	{ 0, BIT(3), IB_SPEED_DDR, IB_WIDTH_1X },
+	{ GENMASK(4, 2) | GENMASK(14, 12) | BIT(26), BIT(4), IB_SPEED_QDR,
+	  IB_WIDTH_1X },
+	{ GENMASK(7, 6) | GENMASK(16, 15), BIT(5), IB_SPEED_QDR, IB_WIDTH_4X },
+	/* 56 */
+	{ BIT(8), 0, IB_SPEED_FDR, IB_WIDTH_4X },
+	/* Lanes of 25 */
+	{ GENMASK(29, 27), BIT(6), IB_SPEED_EDR, IB_WIDTH_1X },
+	{ 0, BIT(7), IB_SPEED_EDR, IB_WIDTH_2X },
+	{ GENMASK(23, 20), BIT(9), IB_SPEED_EDR, IB_WIDTH_4X },
+	/* Lanes of 50 */
+	{ BIT(18) | GENMASK(31, 30), BIT(8), IB_SPEED_HDR, IB_WIDTH_1X },
+	{ 0, BIT(10), IB_SPEED_HDR, IB_WIDTH_2X },
+	{ 0, BIT(12), IB_SPEED_HDR, IB_WIDTH_4X },
+	{ 0, BIT(15), IB_SPEED_HDR, IB_WIDTH_8X },
+	/* Lanes of 100 */
+	{ 0, BIT(11), IB_SPEED_NDR, IB_WIDTH_1X },
+	{ 0, BIT(13), IB_SPEED_NDR, IB_WIDTH_2X },
+	{ 0, BIT(16), IB_SPEED_NDR, IB_WIDTH_4X },
+	{ 0, BIT(19), IB_SPEED_NDR, IB_WIDTH_8X },
+	/* Lanes of 200 */
+	{ 0, BIT(14), IB_SPEED_XDR, IB_WIDTH_1X },
+	{ 0, BIT(17), IB_SPEED_XDR, IB_WIDTH_2X },
+	{ 0, BIT(20), IB_SPEED_XDR, IB_WIDTH_4X },
+	{ 0, BIT(23), IB_SPEED_XDR, IB_WIDTH_8X },
+};
+
+static int query_speed(struct mlx5r_dev *dev, struct ib_port_attr *attr)
+{
+	u32 reg[MLX5_ST_SZ_DW(ptys_reg)] = {};
+	u32 mode = 0, extended_mode = 0;
+	int i, err;
+
+	MLX5_SET(ptys_reg, reg, local_port, MLX5R_PORT);
+	MLX5_SET(ptys_reg, reg, proto_mask, MLX5_PTYS_EN);
+	err = mlx5r_read_register(dev->mdev, MLX5_REG_PTYS, reg);
+	if (err)
+		return err;
+
+	if (MLX5_GET(ptys_reg, reg, ext_eth_proto_capability))
+		extended_mode = MLX5_GET(ptys_reg, reg, ext_eth_proto_oper);
+	else
+		mode = MLX5_GET(ptys_reg, reg, eth_proto_oper);
+
+	/* Verbs have no way to say that there is no link. */
+	attr->active_speed = IB_SPEED_QDR;
+	attr->active_width = IB_WIDTH_4X;
+	for (i = 0; i < ARRAY_SIZE(link_modes); i++) {
+		if ((link_modes[i].modes & mode) ||
+		    (link_modes[i].extended_modes & extended_mode)) {
+			attr->active_speed = link_modes[i].speed;
+			attr->active_width = link_modes[i].width;
+		}
+	}
+	return 0;
+}
+
+static void *query_vport(struct mlx5r_dev *dev)
+{
+	return mlx5r_cmd_query(dev->mdev, MLX5_CMD_OP_QUERY_NIC_VPORT_CONTEXT,
+			       0,
+			       MLX5_ST_SZ_BYTES(query_nic_vport_context_out));
+}
+
+#define VPORT(out) \
+	MLX5_ADDR_OF(query_nic_vport_context_out, out, nic_vport_context)
+
+static int roce_identify(struct mlx5r_dev *dev)
+{
+	const u8 both = MLX5_ROCE_L3_TYPE_IPV4_CAP | MLX5_ROCE_L3_TYPE_IPV6_CAP;
+	u8 versions = MLX5_CAP_ROCE(dev->mdev, roce_version);
+	struct mlx5r_port *port = &dev->port;
+	void *out;
+	int err;
+
+	if (versions & MLX5_ROCE_VERSION_1_CAP)
+		port->core_flags |= RDMA_CORE_PORT_IBA_ROCE;
+	if (versions & MLX5_ROCE_VERSION_2_CAP)
+		port->core_flags |= RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
+	/* ib_core would fill the GID table with addresses of both kinds. */
+	if (!port->core_flags ||
+	    (MLX5_CAP_ROCE(dev->mdev, l3_type) & both) != both)
+		return dev_err_probe(dev->mdev->device, -ENODEV,
+				     "firmware lacks RoCE on IPv4 and IPv6\n");
+
+	err = mlx5r_identify_node(dev);
+	if (err)
+		return err;
+
+	out = query_vport(dev);
+	if (IS_ERR(out))
+		return PTR_ERR(out);
+	dev->vdev.ibdev.node_guid =
+		MLX5_GET64_BE(nic_vport_context, VPORT(out), node_guid);
+	port->system_guid =
+		MLX5_GET64_BE(nic_vport_context, VPORT(out), system_image_guid);
+	kfree(out);
+	return 0;
+}
+
+static bool is_up(const struct net_device *netdev)
+{
+	return netif_running(netdev) && netif_carrier_ok(netdev);
+}
+
+static int roce_query(struct mlx5r_dev *dev, struct ib_port_attr *attr)
+{
+	struct mlx5r_port *port = &dev->port;
+	void *out;
+	int err;
+
+	*attr = (struct ib_port_attr){
+		.state = IB_PORT_DOWN,
+		.phys_state = IB_PORT_PHYS_STATE_DISABLED,
+		.port_cap_flags = IB_PORT_CM_SUP,
+		.ip_gids = true,
+		.gid_tbl_len =
+			MLX5_CAP_ROCE(dev->mdev, roce_address_table_size),
+		.pkey_tbl_len = 1,
+		.max_mtu = IB_MTU_4096,
+	};
+	err = query_speed(dev, attr);
+	if (err)
+		return err;
+
+	/* ib_core would keep a stale state if one counter failed the query. */
+	out = query_vport(dev);
+	if (!IS_ERR(out)) {
+		attr->qkey_viol_cntr = MLX5_GET(nic_vport_context, VPORT(out),
+						qkey_violation_counter);
+		kfree(out);
+	}
+
+	spin_lock(&port->netdev_lock);
+	if (port->netdev) {
+		attr->active_mtu = iboe_get_mtu(READ_ONCE(port->netdev->mtu));
+		if (is_up(port->netdev)) {
+			attr->state = IB_PORT_ACTIVE;
+			attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
+		}
+	}
+	spin_unlock(&port->netdev_lock);
+	return 0;
+}
+
+const struct mlx5r_port_source mlx5r_roce_source = {
+	.identify = roce_identify,
+	.query = roce_query,
+	.query_pkey = mlx5r_query_vport_pkey,
+};
+
+/* An entry without @gid is empty. */
+static int write_gid(const struct ib_gid_attr *attr, const union ib_gid *gid,
+		     const u8 *mac, u16 vlan)
+{
+	u8 version = MLX5_ROCE_VERSION_1, network = 0;
+
+	if (attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP) {
+		version = MLX5_ROCE_VERSION_2;
+		network = MLX5_ROCE_L3_TYPE_IPV6;
+		if (gid && ipv6_addr_v4mapped((const struct in6_addr *)gid))
+			network = MLX5_ROCE_L3_TYPE_IPV4;
+	}
+	return mlx5_core_roce_gid_set(to_mlx5r_dev(attr->device)->mdev,
+				      attr->index, version, network,
+				      gid ? gid->raw : NULL, mac,
+				      vlan < VLAN_N_VID, vlan, MLX5R_PORT);
+}
+
+static int mlx5r_add_gid(const struct ib_gid_attr *attr, void **unused)
+{
+	u8 mac[ETH_ALEN] __aligned(2);
+	u16 vlan;
+
+	return rdma_read_gid_l2_fields(attr, &vlan, mac) ?:
+		       write_gid(attr, &attr->gid, mac, vlan);
+}
+
+static int mlx5r_del_gid(const struct ib_gid_attr *attr, void **unused)
+{
+	return write_gid(attr, NULL, NULL, VLAN_N_VID);
+}
+
+const struct ib_device_ops mlx5r_roce_ops = {
+	.add_gid = mlx5r_add_gid,
+	.del_gid = mlx5r_del_gid,
+};
+
+static void follow_netdev(struct mlx5r_dev *dev, struct net_device *netdev)
+{
+	spin_lock(&dev->port.netdev_lock);
+	dev->port.netdev = netdev;
+	spin_unlock(&dev->port.netdev_lock);
+	ib_device_set_netdev(&dev->vdev.ibdev, netdev, MLX5R_PORT);
+}
+
+static void link_changed(struct mlx5r_dev *dev, struct net_device *netdev)
+{
+	bool up = is_up(netdev);
+
+	if (up != dev->port.was_up && !ib_core_reports_link(netdev))
+		verbena_report_port_event(&dev->vdev.ibdev, MLX5R_PORT,
+					  up ? IB_EVENT_PORT_ACTIVE :
+					       IB_EVENT_PORT_ERR);
+	dev->port.was_up = up;
+}
+
+static int netdev_event(struct notifier_block *block, unsigned long event,
+			void *info)
+{
+	struct mlx5r_dev *dev =
+		container_of(block, struct mlx5r_dev, port.netdev_events);
+	struct net_device *netdev = netdev_notifier_info_to_dev(info);
+
+	if (event == NETDEV_REGISTER && !dev->port.netdev &&
+	    netdev->dev.parent == dev->mdev->device)
+		follow_netdev(dev, netdev);
+	if (netdev != dev->port.netdev)
+		return NOTIFY_DONE;
+
+	if (event == NETDEV_UNREGISTER)
+		follow_netdev(dev, NULL);
+	else if (event == NETDEV_UP || event == NETDEV_DOWN ||
+		 event == NETDEV_CHANGE)
+		link_changed(dev, netdev);
+	return NOTIFY_OK;
+}
+
+int mlx5r_roce_start(struct mlx5r_dev *dev)
+{
+	struct mlx5r_port *port = &dev->port;
+	int err;
+
+	/* This makes ib_core's port data now, where a failure can be told. */
+	err = ib_device_set_netdev(&dev->vdev.ibdev, NULL, MLX5R_PORT);
+	if (err)
+		return err;
+
+	spin_lock_init(&port->netdev_lock);
+	port->netdev_events.notifier_call = netdev_event;
+	/* ib_core must know of a new netdev before it looks for its GIDs. */
+	port->netdev_events.priority = 1;
+	err = register_netdevice_notifier(&port->netdev_events);
+	if (err)
+		return err;
+
+	err = mlx5_nic_vport_enable_roce(dev->mdev);
+	if (err)
+		unregister_netdevice_notifier(&port->netdev_events);
+	return err;
+}
+
+void mlx5r_roce_stop(struct mlx5r_dev *dev)
+{
+	mlx5_nic_vport_disable_roce(dev->mdev);
+	unregister_netdevice_notifier(&dev->port.netdev_events);
+}
+
+/* Some firmware loops frames back only on request: ask while two could talk. */
+static int set_loopback(struct mlx5r_dev *dev, bool on)
+{
+	if (!MLX5_CAP_GEN(dev->mdev, disable_local_lb_uc) &&
+	    !MLX5_CAP_GEN(dev->mdev, disable_local_lb_mc))
+		return 0;
+	return mlx5_nic_vport_update_local_lb(dev->mdev, on);
+}
+
+int mlx5r_roce_add_context(struct mlx5r_dev *dev)
+{
+	int err = 0;
+
+	mutex_lock(&dev->port.lock);
+	if (dev->port.contexts == 1)
+		err = set_loopback(dev, true);
+	if (!err)
+		dev->port.contexts++;
+	mutex_unlock(&dev->port.lock);
+	return err;
+}
+
+void mlx5r_roce_remove_context(struct mlx5r_dev *dev)
+{
+	mutex_lock(&dev->port.lock);
+	if (--dev->port.contexts == 1)
+		set_loopback(dev, false);
+	mutex_unlock(&dev->port.lock);
+}

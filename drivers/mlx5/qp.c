@@ -1,0 +1,552 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Queue pairs: create and destroy. */
+#include "queues.h"
+
+#define DC_TYPES (MLX5_QP_FLAG_TYPE_DCI | MLX5_QP_FLAG_TYPE_DCT)
+
+enum owner {
+	USER = BIT(0),
+	KERNEL = BIT(1)
+};
+
+static const struct qp_kind {
+	enum ib_qp_type type;
+	u8 service;
+	enum owner owners;
+	u32 needs;
+} kinds[] = {
+	{ IB_QPT_RC, MLX5_QP_ST_RC, USER },
+	{ IB_QPT_UC, MLX5_QP_ST_UC, USER },
+	{ IB_QPT_UD, MLX5_QP_ST_UD, USER | KERNEL },
+	{ IB_QPT_XRC_INI, MLX5_QP_ST_XRC, USER, MLX5R_CAP_XRC },
+	/* Processes share these, so ib_core makes them in its own name. */
+	{ IB_QPT_XRC_TGT, MLX5_QP_ST_XRC, KERNEL, MLX5R_CAP_XRC },
+	{ MLX5R_QPT_DCI, MLX5_QP_ST_DCI, USER, MLX5R_CAP_DC },
+	{ MLX5R_QPT_DCT, MLX5_QP_ST_DCT, USER, MLX5R_CAP_DC },
+	{ IB_QPT_SMI, MLX5_QP_ST_QP0, KERNEL },
+	{ IB_QPT_GSI, MLX5_QP_ST_QP1, KERNEL },
+	{ MLX5R_QPT_QP1, MLX5_QP_ST_QP1, KERNEL },
+	{ MLX5R_QPT_QP1_SENDER, MLX5_QP_ST_UD, KERNEL },
+	{ MLX5R_QPT_UMR, MLX5_QP_ST_REG_UMR, KERNEL },
+};
+
+/* What goes into CREATE_QP and is not kept. */
+struct qp_request {
+	const struct ib_qp_init_attr *init;
+	u32 uar;
+	u32 user_index;
+	u8 timestamp_format;
+	u32 ece; /* comes back as firmware has accepted it */
+};
+
+static int set_type(struct mlx5r_qp *qp, enum ib_qp_type type, enum owner owner)
+{
+	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
+	const struct qp_kind *kind;
+
+	for (kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++) {
+		if (kind->type == type && (kind->owners & owner) &&
+		    mlx5r_has(dev, kind->needs)) {
+			qp->type = type;
+			qp->service = kind->service;
+			return 0;
+		}
+	}
+	return verbena_refuse(dev, -EOPNOTSUPP, "%s QP of type %d",
+			      owner == USER ? "user" : "kernel", type);
+}
+
+static int set_flags(struct mlx5r_qp *qp, u32 verbs_flags, u32 dv_flags)
+{
+	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
+	enum mlx5r_object object = MLX5R_OBJECT_OTHER_QP;
+
+	if (qp->type == IB_QPT_RC)
+		object = MLX5R_OBJECT_RC;
+	else if (qp->type == MLX5R_QPT_DCT)
+		object = MLX5R_OBJECT_DCT;
+
+	if (verbena_features_encode(&dev->dv_features, object, dv_flags,
+				    &qp->dv_flags))
+		return verbena_refuse(dev, -EINVAL,
+				      "QP of type %d with mlx5dv flags %#x",
+				      qp->type, dv_flags);
+	if (verbena_features_encode(&dev->verbs_features, object, verbs_flags,
+				    &qp->verbs_flags))
+		return verbena_refuse(
+			dev, object == MLX5R_OBJECT_DCT ? -EINVAL : -EOPNOTSUPP,
+			"QP of type %d with flags %#x", qp->type, verbs_flags);
+	return 0;
+}
+
+static void encode_scatter(void *qpc, const struct mlx5r_qp *qp)
+{
+	const struct ib_qp *ibqp = &qp->ibqp;
+
+	if (!(qp->dv_flags & MLX5_QP_FLAG_SCATTER_CQE))
+		return;
+
+	if (qp->type == IB_QPT_RC || qp->type == IB_QPT_UC)
+		MLX5_SET(qpc, qpc, cs_res,
+			 mlx5r_has_long_cqes(ibqp->recv_cq) ?
+				 MLX5R_RESPONDER_SCATTER_64 :
+				 MLX5R_RESPONDER_SCATTER_32);
+
+	/* An unsignaled read has no CQE to land in, so the caller must allow it. */
+	if ((qp->type == IB_QPT_RC || qp->type == MLX5R_QPT_DCI) &&
+	    (qp->signals_all ||
+	     (qp->dv_flags & MLX5_QP_FLAG_ALLOW_SCATTER_CQE)))
+		MLX5_SET(qpc, qpc, cs_req,
+			 mlx5r_has_long_cqes(ibqp->send_cq) ?
+				 MLX5R_REQUESTER_SCATTER_64 :
+				 MLX5R_REQUESTER_SCATTER_32);
+}
+
+static void encode_features(void *qpc, const struct mlx5r_qp *qp)
+{
+	encode_scatter(qpc, qp);
+	if (qp->dv_flags & MLX5_QP_FLAG_PACKET_BASED_CREDIT_MODE)
+		MLX5_SET(qpc, qpc, req_e2e_credit_mode, 1);
+	if (qp->dv_flags & MLX5_QP_FLAG_SIGNATURE)
+		MLX5_SET(qpc, qpc, wq_signature, 1);
+	if ((qp->verbs_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK) &&
+	    qp->type != MLX5R_QPT_DCI)
+		MLX5_SET(qpc, qpc, block_lb_mc, 1);
+	if (qp->verbs_flags & IB_QP_CREATE_PCI_WRITE_END_PADDING)
+		MLX5_SET(qpc, qpc, end_padding_mode,
+			 MLX5_WQ_END_PAD_MODE_ALIGN);
+
+	if (qp->reported_as) {
+		/* Lets the kernel use DMA addresses, and change mkeys. */
+		MLX5_SET(qpc, qpc, rlky, 1);
+		MLX5_SET(qpc, qpc, fre, 1);
+	}
+	MLX5_SET(qpc, qpc, deth_sqpn, qp->type == MLX5R_QPT_QP1_SENDER);
+}
+
+static void encode_queues(void *qpc, const struct mlx5r_qp *qp)
+{
+	struct mlx5r_ring_layout layout = mlx5r_ring_layout(&qp->ring);
+	u8 receives = MLX5_ZERO_LEN_RQ;
+
+	if (qp->ibqp.srq || qp->service == MLX5_QP_ST_XRC ||
+	    qp->service == MLX5_QP_ST_DCI)
+		receives = MLX5_SRQ_RQ;
+	if (qp->rq.entries) {
+		receives = MLX5_NON_ZERO_RQ;
+		MLX5_SET(qpc, qpc, log_rq_size, ilog2(qp->rq.entries));
+		MLX5_SET(qpc, qpc, log_rq_stride,
+			 qp->rq.log_stride - ilog2(MLX5_SEND_WQE_DS));
+	}
+	MLX5_SET(qpc, qpc, rq_type, receives);
+
+	if (qp->sq.entries)
+		MLX5_SET(qpc, qpc, log_sq_size, ilog2(qp->sq.entries));
+	else
+		MLX5_SET(qpc, qpc, no_sq, 1);
+
+	MLX5_SET(qpc, qpc, log_page_size, layout.log_page_size);
+	MLX5_SET(qpc, qpc, page_offset, layout.page_offset);
+	MLX5_SET64(qpc, qpc, dbr_addr, qp->ring.record_dma);
+}
+
+/* Names the QP's PD, CQs, SRQ and XRC domain, or spares in their place. */
+static void encode_neighbours(void *qpc, const struct mlx5r_qp *qp,
+			      const struct ib_qp_init_attr *init)
+{
+	const struct mlx5r_spares *spares =
+		&to_mlx5r_dev(qp->ibqp.device)->spares;
+	struct ib_cq *send_cq = init->send_cq, *recv_cq = init->recv_cq;
+	u32 xrcdn = spares->xrcd_without_srq;
+	struct mlx5r_srq *srq = spares->srq;
+
+	if (qp->service == MLX5_QP_ST_XRC) {
+		srq = spares->xrc_srq;
+		recv_cq = recv_cq ?: spares->cq;
+	} else if (init->srq) {
+		srq = to_mlx5r_srq(init->srq);
+		xrcdn = spares->xrcd_with_srq;
+	}
+	if (qp->type == IB_QPT_XRC_TGT) {
+		xrcdn = to_mlx5r_xrcd(init->xrcd)->xrcdn;
+		send_cq = spares->cq;
+	}
+
+	MLX5_SET(qpc, qpc, cqn_snd, mlx5r_cqn(send_cq));
+	MLX5_SET(qpc, qpc, cqn_rcv, mlx5r_cqn(recv_cq));
+	MLX5_SET(qpc, qpc, srqn_rmpn_xrqn, srq->srqn);
+	MLX5_SET(qpc, qpc, xrcd, xrcdn);
+	/* The UMR QP gets its PD only on the way to INIT. */
+	if (qp->type != MLX5R_QPT_UMR)
+		MLX5_SET(qpc, qpc, pd, mlx5r_qp_pdn(qp));
+}
+
+static int send_create(struct mlx5r_qp *qp, struct qp_request *request)
+{
+	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
+	bool has_ece = MLX5_CAP_GEN(dev->mdev, ece_support);
+	u32 out[MLX5_ST_SZ_DW(create_qp_out)] = {};
+	size_t size = MLX5_ST_SZ_BYTES(create_qp_in);
+	void *in = mlx5r_ring_command(&qp->ring, &size), *qpc;
+	int err;
+
+	if (!in)
+		return -ENOMEM;
+
+	MLX5_SET(create_qp_in, in, opcode, MLX5_CMD_OP_CREATE_QP);
+	MLX5_SET(create_qp_in, in, ece, has_ece ? request->ece : 0);
+	qpc = MLX5_ADDR_OF(create_qp_in, in, qpc);
+	MLX5_SET(qpc, qpc, st, qp->service);
+	MLX5_SET(qpc, qpc, pm_state, MLX5_QP_PM_MIGRATED);
+	MLX5_SET(qpc, qpc, uar_page, request->uar);
+	MLX5_SET(qpc, qpc, ts_format, request->timestamp_format);
+	MLX5_SET(qpc, qpc, latency_sensitive,
+		 qp->doorbell == &dev->fast_doorbell);
+	if (MLX5_CAP_GEN(dev->mdev, cqe_version))
+		MLX5_SET(qpc, qpc, user_index, request->user_index);
+	encode_features(qpc, qp);
+	encode_queues(qpc, qp);
+	encode_neighbours(qpc, qp, request->init);
+
+	err = mlx5_cmd_exec(dev->mdev, in, size, out, sizeof(out));
+	kvfree(in);
+	qp->qpn = MLX5_GET(create_qp_out, out, qpn);
+	request->ece = has_ece ? MLX5_GET(create_qp_out, out, ece) : 0;
+	return err;
+}
+
+/* Frees what a QP holds besides its ring. */
+static void release(struct mlx5r_qp *qp, struct mlx5r_context *context)
+{
+	mlx5r_qp_free_posted(qp);
+	if (context)
+		mlx5r_bfreg_put(context, qp->bfreg);
+}
+
+/* If this fails, the QP holds nothing any more. */
+static int create_in_firmware(struct mlx5r_qp *qp, struct qp_request *request)
+{
+	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
+	int err;
+
+	err = send_create(qp, request);
+	if (err) {
+		release(qp, qp->ring.context);
+		mlx5r_ring_release(dev, &qp->ring);
+		return err;
+	}
+
+	if (qp->service == MLX5_QP_ST_QP0 || qp->service == MLX5_QP_ST_QP1)
+		qp->ibqp.qp_num = qp->service == MLX5_QP_ST_QP1;
+	else
+		qp->ibqp.qp_num = qp->qpn;
+
+	err = xa_err(xa_store_irq(&dev->qps, qp->qpn, &qp->ibqp, GFP_KERNEL));
+	if (!err && qp->reported_as)
+		err = mlx5r_qp_join_cqs(qp);
+	if (err)
+		mlx5r_destroy_qp(&qp->ibqp, NULL);
+	return err;
+}
+
+static int create_kernel_qp(struct mlx5r_qp *qp, struct ib_qp_init_attr *init)
+{
+	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
+	struct qp_request request = {
+		.init = init,
+		.user_index = MLX5R_NO_NUMBER,
+		.timestamp_format = mlx5_get_qp_default_ts(dev->mdev),
+	};
+	int err;
+
+	err = set_type(qp, init->qp_type, KERNEL) ?:
+		      set_flags(qp, init->create_flags, 0);
+	if (err)
+		return err;
+
+	if (qp->type == IB_QPT_XRC_TGT)
+		return create_in_firmware(qp, &request);
+	if (!init->send_cq || !init->recv_cq)
+		return verbena_refuse(dev, -EINVAL, "kernel QP without a CQ");
+	if (qp->type == IB_QPT_GSI)
+		return mlx5r_gsi_create(qp, init);
+
+	/* The GSI QP is the one that is listed. */
+	if (qp->type == MLX5R_QPT_QP1 || qp->type == MLX5R_QPT_QP1_SENDER)
+		rdma_restrack_no_track(&qp->ibqp.res);
+
+	qp->reported_as = &qp->ibqp;
+	qp->doorbell = qp->type == MLX5R_QPT_UMR && dev->fast_doorbell.map ?
+			       &dev->fast_doorbell :
+			       &dev->doorbell;
+	request.uar = qp->doorbell->index;
+
+	err = mlx5r_qp_alloc_queues(qp, &init->cap);
+	if (err) {
+		release(qp, NULL);
+		return err;
+	}
+	return create_in_firmware(qp, &request);
+}
+
+static int read_request(struct mlx5r_dev *dev, struct ib_udata *udata,
+			struct mlx5_ib_create_qp *request)
+{
+	int err = ib_copy_validate_udata_in(udata, *request, access_key);
+
+	/* Unlike other verbs, this one calls an unknown tail invalid. */
+	if (err == -EOPNOTSUPP || (!err && request->reserved))
+		return verbena_refuse(dev, -EINVAL, "malformed QP request");
+	return err;
+}
+
+static int parse(struct mlx5r_qp *qp, const struct ib_qp_init_attr *init,
+		 struct ib_udata *udata, struct mlx5_ib_create_qp *request)
+{
+	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
+	enum ib_qp_type type = init->qp_type;
+	u32 flags;
+	int err;
+
+	/* The two kinds of DC have the same needs, so either will do here. */
+	err = set_type(qp, type == IB_QPT_DRIVER ? MLX5R_QPT_DCI : type, USER) ?:
+		      read_request(dev, udata, request);
+	if (err)
+		return err;
+
+	flags = request->flags;
+	if (type == IB_QPT_DRIVER) {
+		if (!is_power_of_2(flags & DC_TYPES))
+			return verbena_refuse(dev, -EINVAL,
+					      "neither a DCI nor a DCT");
+		if (flags & MLX5_QP_FLAG_TYPE_DCT)
+			set_type(qp, MLX5R_QPT_DCT, USER);
+		flags &= ~DC_TYPES;
+	}
+
+	return mlx5r_check_user_index(mlx5r_context_of(udata), request->uidx) ?:
+		       set_flags(qp, init->create_flags, flags);
+}
+
+static bool has_right_queues(const struct mlx5r_qp *qp,
+			     const struct ib_qp_init_attr *init)
+{
+	switch (qp->type) {
+	case MLX5R_QPT_DCT:
+		return init->srq && init->recv_cq;
+	case MLX5R_QPT_DCI:
+		return init->send_cq && !init->cap.max_recv_wr &&
+		       !init->cap.max_recv_sge;
+	case IB_QPT_XRC_INI:
+		return init->send_cq;
+	default:
+		return init->send_cq && init->recv_cq;
+	}
+}
+
+/* Returns the format in which a QP's CQEs get what the CQ wants, or an errno. */
+static int timestamps_for(struct mlx5_core_dev *mdev, struct ib_cq *ibcq)
+{
+	u8 offered = MLX5_CAP_ROCE(mdev, qp_ts_format);
+	bool both = offered ==
+		    MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING_AND_REAL_TIME;
+	enum mlx5r_timestamps wanted = ibcq ? to_mlx5r_cq(ibcq)->timestamps :
+					      MLX5R_TIMESTAMPS_NONE;
+
+	if (wanted == MLX5R_TIMESTAMPS_REAL_TIME)
+		return both || offered == MLX5_TIMESTAMP_FORMAT_CAP_REAL_TIME ?
+			       MLX5_TIMESTAMP_FORMAT_REAL_TIME :
+			       -EOPNOTSUPP;
+	if (both || offered == MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING)
+		return MLX5_TIMESTAMP_FORMAT_FREE_RUNNING;
+	return wanted ? -EOPNOTSUPP : MLX5_TIMESTAMP_FORMAT_DEFAULT;
+}
+
+static int choose_timestamps(struct mlx5r_dev *dev, struct qp_request *request)
+{
+	int send = timestamps_for(dev->mdev, request->init->send_cq);
+	int recv = timestamps_for(dev->mdev, request->init->recv_cq);
+
+	if (send == MLX5_TIMESTAMP_FORMAT_DEFAULT)
+		send = recv;
+	if (send < 0 || (recv != send && recv != MLX5_TIMESTAMP_FORMAT_DEFAULT))
+		return verbena_refuse(dev, -EOPNOTSUPP,
+				      "no format of timestamps suits the CQs");
+	request->timestamp_format = send;
+	return 0;
+}
+
+/* Either the library names a UAR, or it is told which register to use. */
+static int choose_uar(struct mlx5r_qp *qp, struct mlx5r_context *context,
+		      u32 named, u32 *uar)
+{
+	switch (qp->dv_flags &
+		(MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_BFREG_INDEX)) {
+	case MLX5_QP_FLAG_UAR_PAGE_INDEX:
+		*uar = named;
+		break;
+	case MLX5_QP_FLAG_BFREG_INDEX:
+		*uar = mlx5r_legacy_uar(context, named, true);
+		break;
+	case 0:
+		qp->bfreg = mlx5r_bfreg_get(context);
+		*uar = mlx5r_legacy_uar(context, qp->bfreg, false);
+		break;
+	default:
+		*uar = MLX5R_NO_UAR;
+	}
+
+	if (mlx5r_owns_uar(context, *uar))
+		return 0;
+	return verbena_refuse(to_mlx5r_dev(qp->ibqp.device), -EINVAL,
+			      "QP on a UAR that is not the context's");
+}
+
+/* The library also counts the two registers of each UAR that it cannot use. */
+static u32 bfreg_for_library(u32 bfreg)
+{
+	if (bfreg == MLX5R_NO_BFREG)
+		return bfreg;
+	return bfreg + rounddown(bfreg, MLX5_NON_FP_BFREGS_PER_UAR);
+}
+
+static int create_user_qp(struct mlx5r_qp *qp, struct ib_qp_init_attr *init,
+			  struct ib_udata *udata)
+{
+	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
+	struct mlx5r_context *context = mlx5r_context_of(udata);
+	struct qp_request request = { .init = init };
+	struct mlx5_ib_create_qp_resp resp = {};
+	struct mlx5_ib_create_qp user;
+	int err;
+
+	err = parse(qp, init, udata, &user);
+	if (err)
+		return err;
+	if (!has_right_queues(qp, init) || init->rwq_ind_tbl)
+		return verbena_refuse(dev, -EINVAL,
+				      "wrong queues for a QP of type %d",
+				      qp->type);
+
+	if (qp->type == MLX5R_QPT_DCT) {
+		/* It has no number yet, by which it could be listed or bound. */
+		rdma_restrack_no_track(&qp->ibqp.res);
+		qp->dct.key = user.access_key;
+		qp->dct.user_index = user.uidx;
+		qp->dct.ece = user.ece_options;
+		return ib_respond_udata(udata, resp);
+	}
+
+	request.user_index = user.uidx;
+	request.ece = user.ece_options;
+	err = choose_timestamps(dev, &request)				      ?:
+		      choose_uar(qp, context, user.bfreg_index, &request.uar) ?:
+		      mlx5r_qp_adopt_queues(qp, &init->cap, &user, udata);
+	if (err) {
+		release(qp, context);
+		return err;
+	}
+
+	err = create_in_firmware(qp, &request);
+	if (err)
+		return err;
+
+	resp.bfreg_index = bfreg_for_library(qp->bfreg);
+	resp.ece_options = request.ece;
+	err = ib_respond_udata(udata, resp);
+	if (err)
+		mlx5r_destroy_qp(&qp->ibqp, NULL);
+	return err;
+}
+
+int mlx5r_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
+		    struct ib_udata *udata)
+{
+	struct mlx5r_qp *qp = to_mlx5r_qp(ibqp);
+	int err;
+
+	err = mlx5r_spares_complete(to_mlx5r_dev(ibqp->device));
+	if (err)
+		return err;
+
+	mutex_init(&qp->lock);
+	qp->bfreg = MLX5R_NO_BFREG;
+	qp->signals_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	return udata ? create_user_qp(qp, init, udata) :
+		       create_kernel_qp(qp, init);
+}
+
+static int destroy_in_firmware(struct mlx5r_qp *qp, bool insist)
+{
+	struct mlx5_core_dev *mdev = to_mlx5r_dev(qp->ibqp.device)->mdev;
+	int err;
+
+	mutex_lock(&qp->lock);
+	/* If the reset fails, firmware may still agree to the rest. */
+	if (qp->state != IB_QPS_RESET &&
+	    !mlx5r_cmd_on(mdev, MLX5_CMD_OP_2RST_QP, qp->qpn))
+		qp->state = IB_QPS_RESET;
+
+	/* Before firmware can give the number to a QP on the same CQs. */
+	if (qp->reported_as)
+		mlx5r_qp_leave_cqs(qp);
+
+	err = mlx5r_cmd_destroy(mdev, MLX5_CMD_OP_DESTROY_QP, qp->qpn, insist);
+	if (!err || qp->state == IB_QPS_RESET)
+		mlx5r_qp_note_set(qp, 0);
+	mutex_unlock(&qp->lock);
+	return err;
+}
+
+int mlx5r_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct mlx5r_dev *dev = to_mlx5r_dev(ibqp->device);
+	bool insist = mlx5r_must_destroy(udata);
+	struct mlx5r_qp *qp = to_mlx5r_qp(ibqp);
+	int err;
+
+	/* ib_core has let go of the counter, even if unbinding failed. */
+	ibqp->counter = NULL;
+	qp->bound_set = 0;
+
+	if (qp->type == MLX5R_QPT_DCT)
+		return mlx5r_dct_destroy(qp, insist);
+	if (qp->gsi) {
+		mlx5r_gsi_destroy(qp->gsi);
+		return 0;
+	}
+
+	err = mlx5r_finish_destroy(dev, destroy_in_firmware(qp, insist), insist,
+				   &qp->ring, "QP", qp->qpn);
+	if (err)
+		return err;
+
+	/* Firmware may have given the number to another QP by now. */
+	xa_cmpxchg_irq(&dev->qps, qp->qpn, ibqp, NULL, 0);
+	release(qp, qp->ring.context);
+	return 0;
+}
+
+static int change_membership(struct ib_qp *ibqp, u16 opcode,
+			     const union ib_gid *group)
+{
+	u32 in[MLX5_ST_SZ_DW(attach_to_mcg_in)] = {};
+
+	/* The two commands have the same layout. */
+	MLX5_SET(attach_to_mcg_in, in, opcode, opcode);
+	MLX5_SET(attach_to_mcg_in, in, qpn, to_mlx5r_qp(ibqp)->qpn);
+	memcpy(MLX5_ADDR_OF(attach_to_mcg_in, in, multicast_gid), group,
+	       sizeof(*group));
+	return mlx5_cmd_exec_in(to_mlx5r_dev(ibqp->device)->mdev, attach_to_mcg,
+				in);
+}
+
+int mlx5r_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return change_membership(ibqp, MLX5_CMD_OP_ATTACH_TO_MCG, gid);
+}
+
+int mlx5r_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return change_membership(ibqp, MLX5_CMD_OP_DETACH_FROM_MCG, gid);
+}

@@ -1,0 +1,293 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* CQs, SRQs and QPs. */
+#ifndef MLX5R_QUEUES_H
+#define MLX5R_QUEUES_H
+
+#include <linux/mlx5/cq.h>
+
+#include "context.h"
+
+/* A queue's memory in user space. */
+struct mlx5r_user_buffer {
+	struct verbena_pages pages;
+	u8 offset; /* in steps of the first page */
+};
+
+/* A queue's entries, and the doorbell record that says how far they go. */
+struct mlx5r_ring {
+	struct mlx5r_context *context; /* NULL if the kernel owns it */
+	dma_addr_t record_dma;
+	union {
+		struct {
+			struct mlx5r_user_buffer user;
+			struct mlx5r_record_page *record_page;
+		};
+		struct {
+			struct mlx5_frag_buf fragments;
+			struct mlx5_db record;
+		};
+	};
+};
+
+/* What a command says of a ring, before its pages' addresses. */
+struct mlx5r_ring_layout {
+	size_t pages;
+	u8 log_page_size;
+	u8 page_offset;
+};
+
+enum mlx5r_timestamps {
+	MLX5R_TIMESTAMPS_NONE,
+	MLX5R_TIMESTAMPS_FREE_RUNNING,
+	MLX5R_TIMESTAMPS_REAL_TIME,
+};
+
+struct mlx5r_cq {
+	struct ib_cq ibcq;
+	struct mlx5_core_cq core;
+	struct mlx5r_ring ring;
+	u8 stride;
+	enum mlx5r_timestamps timestamps;
+	/* Guards a user CQ's buffer while it is replaced. Held across commands. */
+	struct mutex resize_lock;
+	/* mlx5_core has forgotten it, but firmware refused to. */
+	bool half_destroyed;
+
+	/* The rest is for kernel CQs. */
+	struct list_head in_device;
+	/* Guards polling, the tails of its QPs, and gsi. Disables interrupts. */
+	spinlock_t lock;
+	struct xarray qps;
+	struct mlx5r_gsi *gsi; /* if its sends complete here */
+	int wants_kick; /* armed, for completions that software makes */
+};
+
+struct mlx5r_srq {
+	struct ib_srq ibsrq;
+	struct mlx5r_ring ring;
+	u32 srqn;
+	u32 entries;
+	u32 max_sge;
+	u8 log_stride;
+	bool is_xrc;
+};
+
+/* Types that verbs do not have, or have only as IB_QPT_DRIVER. */
+#define MLX5R_QPT_UMR	     IB_QPT_RESERVED1
+#define MLX5R_QPT_QP1	     IB_QPT_RESERVED2
+#define MLX5R_QPT_DCI	     IB_QPT_RESERVED3
+#define MLX5R_QPT_DCT	     IB_QPT_RESERVED4
+#define MLX5R_QPT_QP1_SENDER IB_QPT_RESERVED5
+
+/* A work request that the kernel has posted. */
+struct mlx5r_posted {
+	u64 wr_id;
+	u16 position; /* by which the CQE of a send names it */
+};
+
+/* One direction of a QP. A user QP has only the first three. */
+struct mlx5r_wq {
+	u32 entries;
+	u8 log_stride;
+	u32 max_sge;
+
+	u32 max_posted;
+	u32 offset; /* within the ring */
+	/* Guards posting: head, position and the entries. Disables interrupts. */
+	spinlock_t lock;
+	struct mlx5r_posted *posted; /* as many as entries */
+	u32 head;
+	u32 tail; /* written under the CQ's lock */
+	u16 position;
+};
+
+/* Firmware's DCT exists only from RTR on; until then this is all there is. */
+struct mlx5r_dct {
+	u64 key;
+	u32 user_index;
+	u32 ece;
+	u16 pkey_index;
+	bool draining;
+	bool drained;
+};
+
+struct mlx5r_qp {
+	struct ib_qp ibqp;
+	enum ib_qp_type type;
+	u8 service; /* firmware's name for the type */
+	u32 qpn; /* firmware's: QP0 and QP1 have ordinary numbers there */
+	u32 dv_flags;
+	u32 verbs_flags;
+	bool signals_all;
+	struct mlx5r_ring ring;
+	struct mlx5r_wq sq;
+	struct mlx5r_wq rq;
+	u32 bfreg;
+
+	/* Guards the next five, and a DCT. Held across commands. */
+	struct mutex lock;
+	enum ib_qp_state state;
+	int access;
+	u8 responder_depth;
+	/* The set that it is bound to, and the one that firmware has; or 0. */
+	u8 bound_set;
+	u8 named_set;
+
+	struct mlx5r_dct dct;
+	struct mlx5r_gsi *gsi;
+
+	/* For QPs that the kernel posts to; NULL for the others. */
+	struct ib_qp *reported_as; /* in completions */
+	struct mlx5_sq_bfreg *doorbell;
+	u32 doorbell_half;
+};
+
+#define to_mlx5r_cq(ptr)  container_of(ptr, struct mlx5r_cq, ibcq)
+#define to_mlx5r_srq(ptr) container_of(ptr, struct mlx5r_srq, ibsrq)
+#define to_mlx5r_qp(ptr)  container_of(ptr, struct mlx5r_qp, ibqp)
+
+static inline u32 mlx5r_cqn(struct ib_cq *ibcq)
+{
+	return ibcq ? to_mlx5r_cq(ibcq)->core.cqn : 0;
+}
+
+static inline bool mlx5r_has_long_cqes(struct ib_cq *ibcq)
+{
+	return to_mlx5r_cq(ibcq)->core.cqe_sz == 128;
+}
+
+/* An XRC target has no PD of its own. */
+static inline u32 mlx5r_qp_pdn(const struct mlx5r_qp *qp)
+{
+	struct ib_pd *spare = to_mlx5r_dev(qp->ibqp.device)->spares.pd;
+
+	return to_mlx5r_pd(qp->ibqp.pd ?: spare)->pdn;
+}
+
+static inline bool mlx5r_is_connected(const struct mlx5r_qp *qp)
+{
+	return qp->service == MLX5_QP_ST_RC || qp->service == MLX5_QP_ST_UC ||
+	       qp->service == MLX5_QP_ST_XRC;
+}
+
+static inline int mlx5r_remote_access(bool reads, bool writes, bool atomics)
+{
+	return (reads ? IB_ACCESS_REMOTE_READ : 0) |
+	       (writes ? IB_ACCESS_REMOTE_WRITE : 0) |
+	       (atomics ? IB_ACCESS_REMOTE_ATOMIC : 0);
+}
+
+/* A fragment is a page, so nothing that is aligned to its size crosses one. */
+static inline void *mlx5r_ring_at(const struct mlx5r_ring *ring, size_t offset)
+{
+	return ring->fragments.frags[offset >> PAGE_SHIFT].buf +
+	       offset_in_page(offset);
+}
+
+/* ring.c */
+int mlx5r_user_buffer_init(struct mlx5r_user_buffer *buffer,
+			   struct ib_umem *umem, bool page_aligned);
+struct mlx5r_ring_layout
+mlx5r_user_buffer_layout(const struct mlx5r_user_buffer *buffer);
+void mlx5r_user_buffer_store(const struct mlx5r_user_buffer *buffer,
+			     __be64 *list);
+int mlx5r_ring_adopt(struct mlx5r_ring *ring, struct mlx5r_context *context,
+		     struct ib_umem *umem, bool page_aligned, u64 record);
+int mlx5r_ring_alloc(struct mlx5r_dev *dev, struct mlx5r_ring *ring,
+		     size_t size);
+void mlx5r_ring_release(struct mlx5r_dev *dev, struct mlx5r_ring *ring);
+int mlx5r_finish_destroy(struct mlx5r_dev *dev, int err, bool insist,
+			 struct mlx5r_ring *ring, const char *what, u32 number);
+struct mlx5r_ring_layout mlx5r_ring_layout(const struct mlx5r_ring *ring);
+void *mlx5r_ring_command(struct mlx5r_ring *ring, size_t *size);
+
+/* cq.c */
+int mlx5r_create_user_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+			 struct uverbs_attr_bundle *attrs);
+int mlx5r_create_kernel_cq(struct ib_cq *ibcq,
+			   const struct ib_cq_init_attr *attr,
+			   struct uverbs_attr_bundle *attrs);
+int mlx5r_modify_cq(struct ib_cq *ibcq, u16 count, u16 period);
+int mlx5r_resize_cq(struct ib_cq *ibcq, unsigned int cqes,
+		    struct ib_udata *udata);
+int mlx5r_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
+extern const struct uapi_definition mlx5r_cq_methods[];
+
+/* poll.c */
+void mlx5r_cq_init_entries(struct mlx5r_cq *cq);
+int mlx5r_poll_cq(struct ib_cq *ibcq, int room, struct ib_wc *wc);
+int mlx5r_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+void mlx5r_cq_kick(struct ib_cq *ibcq);
+void mlx5r_cq_purge(struct ib_cq *ibcq, u32 qpn);
+
+/* post.c */
+int mlx5r_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+		    const struct ib_send_wr **bad_wr);
+int mlx5r_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+		    const struct ib_recv_wr **bad_wr);
+int mlx5r_post_umr(struct ib_qp *ibqp, u32 key, const void *segments,
+		   size_t size);
+
+/* srq.c */
+int mlx5r_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
+		     struct ib_udata *udata);
+int mlx5r_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
+		     enum ib_srq_attr_mask mask, struct ib_udata *udata);
+int mlx5r_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr);
+int mlx5r_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata);
+int mlx5r_create_spare_srq(struct mlx5r_dev *dev, bool is_xrc,
+			   struct mlx5r_srq **made);
+void mlx5r_destroy_spare_srq(struct mlx5r_dev *dev, struct mlx5r_srq *srq);
+
+/* qp.c */
+int mlx5r_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
+		    struct ib_udata *udata);
+int mlx5r_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
+int mlx5r_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
+int mlx5r_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
+
+/* qp_queues.c */
+int mlx5r_qp_adopt_queues(struct mlx5r_qp *qp, struct ib_qp_cap *cap,
+			  const struct mlx5_ib_create_qp *request,
+			  struct ib_udata *udata);
+int mlx5r_qp_alloc_queues(struct mlx5r_qp *qp, struct ib_qp_cap *cap);
+int mlx5r_qp_join_cqs(struct mlx5r_qp *qp);
+void mlx5r_qp_leave_cqs(struct mlx5r_qp *qp);
+void mlx5r_qp_rewind(struct mlx5r_qp *qp);
+void mlx5r_qp_free_posted(struct mlx5r_qp *qp);
+
+/* qp_modify.c */
+int mlx5r_atomic_mode(struct mlx5r_qp *qp);
+int mlx5r_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		    struct ib_udata *udata);
+int mlx5r_start_kernel_qp(struct ib_qp *ibqp, u16 pkey_index);
+
+/* qp_query.c */
+int mlx5r_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		   struct ib_qp_init_attr *init);
+
+/* counter_sets.c */
+u8 mlx5r_qp_wanted_set(struct mlx5r_qp *qp);
+void mlx5r_qp_note_set(struct mlx5r_qp *qp, u8 set);
+void mlx5r_qp_catch_up_set(struct mlx5r_qp *qp);
+
+/* dct.c */
+int mlx5r_dct_modify(struct mlx5r_qp *qp, const struct ib_qp_attr *attr,
+		     int mask, u32 ece, struct ib_udata *udata);
+int mlx5r_dct_query(struct mlx5r_qp *qp, struct ib_qp_attr *attr, int mask);
+int mlx5r_dct_destroy(struct mlx5r_qp *qp, bool insist);
+
+/* gsi.c */
+int mlx5r_gsi_create(struct mlx5r_qp *qp, const struct ib_qp_init_attr *init);
+void mlx5r_gsi_destroy(struct mlx5r_gsi *gsi);
+int mlx5r_gsi_modify(struct mlx5r_gsi *gsi, struct ib_qp_attr *attr, int mask);
+int mlx5r_gsi_query(struct mlx5r_gsi *gsi, struct ib_qp_attr *attr, int mask,
+		    struct ib_qp_init_attr *init);
+int mlx5r_gsi_post_send(struct mlx5r_gsi *gsi, const struct ib_send_wr *wr,
+			const struct ib_send_wr **bad_wr);
+struct ib_qp *mlx5r_gsi_receiver(struct mlx5r_gsi *gsi);
+int mlx5r_gsi_poll(struct mlx5r_gsi *gsi, int room, struct ib_wc *wc);
+bool mlx5r_gsi_can_poll(struct mlx5r_gsi *gsi);
+void mlx5r_gsi_pkeys_changed(struct work_struct *work);
+
+#endif

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The memory of a queue, in user space or in the kernel. */
+#include "queues.h"
+
+#define RECORD_SIZE (2 * sizeof(__be32))
+
+/* Libraries pack doorbell records into pages, which are pinned once. */
+struct mlx5r_record_page {
+	struct list_head in_context;
+	struct ib_umem *umem;
+	unsigned int users;
+};
+
+static struct mlx5r_record_page *find_page(struct mlx5r_context *context,
+					   unsigned long address)
+{
+	struct mlx5r_record_page *page;
+	struct ib_umem *umem;
+
+	lockdep_assert_held(&context->records_lock);
+
+	/* A context can be shared, so an address alone means nothing. */
+	list_for_each_entry(page, &context->record_pages, in_context) {
+		if (page->umem->address == address &&
+		    page->umem->owning_mm == current->mm)
+			return page;
+	}
+
+	umem = ib_umem_get_va(context->ibcontext.device, address, PAGE_SIZE, 0);
+	if (IS_ERR(umem))
+		return ERR_CAST(umem);
+
+	page = kzalloc_obj(*page);
+	if (!page) {
+		ib_umem_release(umem);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	page->umem = umem;
+	list_add(&page->in_context, &context->record_pages);
+	return page;
+}
+
+static int pin_record(struct mlx5r_ring *ring, u64 address)
+{
+	struct mlx5r_context *context = ring->context;
+	struct mlx5r_record_page *page;
+
+	if (offset_in_page(address) > PAGE_SIZE - RECORD_SIZE)
+		return -EINVAL;
+
+	mutex_lock(&context->records_lock);
+	page = find_page(context, address & PAGE_MASK);
+	if (!IS_ERR(page))
+		page->users++;
+	mutex_unlock(&context->records_lock);
+	if (IS_ERR(page))
+		return PTR_ERR(page);
+
+	ring->record_page = page;
+	ring->record_dma = sg_dma_address(page->umem->sgt_append.sgt.sgl) +
+			   offset_in_page(address);
+	return 0;
+}
+
+static void unpin_record(struct mlx5r_ring *ring)
+{
+	struct mlx5r_record_page *page = ring->record_page;
+
+	mutex_lock(&ring->context->records_lock);
+	if (!--page->users) {
+		list_del(&page->in_context);
+		ib_umem_release(page->umem);
+		kfree(page);
+	}
+	mutex_unlock(&ring->context->records_lock);
+}
+
+/**
+ * mlx5r_user_buffer_init() - Choose the largest pages that can describe a queue
+ * @buffer: receives the choice
+ * @umem: the queue's memory
+ * @page_aligned: the queue must start where one of those pages does
+ *
+ * Return: 0, or -EINVAL if the memory is not aligned well enough for any.
+ */
+int mlx5r_user_buffer_init(struct mlx5r_user_buffer *buffer,
+			   struct ib_umem *umem, bool page_aligned)
+{
+	u64 sizes = U64_MAX << MLX5_ADAPTER_PAGE_SHIFT;
+	u64 start = page_aligned ? 0 : ib_umem_dma_offset(umem, SZ_2G);
+
+	while (!verbena_pages_init(&buffer->pages, umem, sizes, start)) {
+		u64 size = BIT_ULL(buffer->pages.shift);
+		u64 step = size / MLX5R_PAGE_OFFSET_STEPS;
+
+		if (IS_ALIGNED(start, step)) {
+			buffer->offset = (start & (size - 1)) >> ilog2(step);
+			return 0;
+		}
+		sizes &= size - 1;
+	}
+	return -EINVAL;
+}
+
+struct mlx5r_ring_layout
+mlx5r_user_buffer_layout(const struct mlx5r_user_buffer *buffer)
+{
+	if (!buffer->pages.umem)
+		return (struct mlx5r_ring_layout){};
+
+	return (struct mlx5r_ring_layout){
+		.pages = buffer->pages.count,
+		.log_page_size = buffer->pages.shift - MLX5_ADAPTER_PAGE_SHIFT,
+		.page_offset = buffer->offset,
+	};
+}
+
+void mlx5r_user_buffer_store(const struct mlx5r_user_buffer *buffer,
+			     __be64 *list)
+{
+	struct verbena_page_walk walk;
+
+	verbena_page_walk_start(&walk, &buffer->pages);
+	verbena_page_walk_store_be(&walk, list, walk.left, 0);
+}
+
+/**
+ * mlx5r_ring_adopt() - Make a ring of user memory
+ * @ring: all zero; stays so after a failure
+ * @context: the memory's owner
+ * @umem: the entries, NULL or an ERR_PTR(); taken over even after a failure
+ * @page_aligned: as for mlx5r_user_buffer_init()
+ * @record: the user address of the doorbell record
+ *
+ * Return: 0 or an errno.
+ */
+int mlx5r_ring_adopt(struct mlx5r_ring *ring, struct mlx5r_context *context,
+		     struct ib_umem *umem, bool page_aligned, u64 record)
+{
+	int err = 0;
+
+	if (IS_ERR(umem))
+		return PTR_ERR(umem);
+
+	ring->context = context;
+	if (umem)
+		err = mlx5r_user_buffer_init(&ring->user, umem, page_aligned);
+	if (!err)
+		err = pin_record(ring, record);
+	if (err) {
+		ib_umem_release(umem);
+		memset(ring, 0, sizeof(*ring));
+	}
+	return err;
+}
+
+/* Makes a ring of zeroed kernel memory. After a failure, @ring is all zero. */
+int mlx5r_ring_alloc(struct mlx5r_dev *dev, struct mlx5r_ring *ring,
+		     size_t size)
+{
+	int err;
+
+	err = mlx5_db_alloc(dev->mdev, &ring->record);
+	if (err)
+		goto clear;
+
+	err = mlx5_frag_buf_alloc_node(dev->mdev, size, &ring->fragments,
+				       dev->mdev->priv.numa_node);
+	if (err) {
+		mlx5_db_free(dev->mdev, &ring->record);
+		goto clear;
+	}
+
+	ring->record_dma = ring->record.dma;
+	return 0;
+
+clear:
+	memset(ring, 0, sizeof(*ring));
+	return err;
+}
+
+/* The device must have let go of the ring. It may be all zero. */
+void mlx5r_ring_release(struct mlx5r_dev *dev, struct mlx5r_ring *ring)
+{
+	if (ring->context) {
+		unpin_record(ring);
+		ib_umem_release(ring->user.pages.umem);
+	} else if (ring->record.db) {
+		mlx5_frag_buf_free(dev->mdev, &ring->fragments);
+		mlx5_db_free(dev->mdev, &ring->record);
+	}
+}
+
+/**
+ * mlx5r_finish_destroy() - Dispose of a ring after its queue's destroy command
+ * @dev: the device
+ * @err: what the command gave
+ * @insist: the queue has to go in any case
+ * @ring: its ring, which stays if the device can still reach it
+ * @what: the kind of queue, for the log
+ * @number: its number
+ *
+ * Return: 0 if the queue is to be forgotten, or else @err.
+ */
+int mlx5r_finish_destroy(struct mlx5r_dev *dev, int err, bool insist,
+			 struct mlx5r_ring *ring, const char *what, u32 number)
+{
+	if (!err)
+		mlx5r_ring_release(dev, ring);
+	else if (insist)
+		mlx5r_abandon(dev, what, number);
+	return insist ? 0 : err;
+}
+
+struct mlx5r_ring_layout mlx5r_ring_layout(const struct mlx5r_ring *ring)
+{
+	if (ring->context)
+		return mlx5r_user_buffer_layout(&ring->user);
+	if (!ring->record.db)
+		return (struct mlx5r_ring_layout){};
+
+	return (struct mlx5r_ring_layout){
+		.pages = ring->fragments.npages,
+		.log_page_size =
+			ring->fragments.page_shift - MLX5_ADAPTER_PAGE_SHIFT,
+	};
+}
+
+/**
+ * mlx5r_ring_command() - Allocate a command that ends in a ring's pages
+ * @ring: the ring
+ * @size: the size of the command up to the pages; they are added to it
+ *
+ * Return: the command, zero but for the pages and to be given to kvfree(); or
+ * NULL.
+ */
+void *mlx5r_ring_command(struct mlx5r_ring *ring, size_t *size)
+{
+	size_t header = *size, pages = mlx5r_ring_layout(ring).pages;
+	void *in;
+
+	*size += pages * sizeof(__be64);
+	in = kvzalloc(*size, GFP_KERNEL);
+	if (!in || !pages)
+		return in;
+
+	if (ring->context)
+		mlx5r_user_buffer_store(&ring->user, in + header);
+	else
+		mlx5_fill_page_frag_array(&ring->fragments, in + header);
+	return in;
+}
