@@ -46,11 +46,11 @@ int mlx5r_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 			       &to_mlx5r_xrcd(ibxrcd)->xrcdn);
 }
 
+/* ib_uverbs cannot repeat this one: after an error it only says EBUSY. */
 int mlx5r_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
 	return free_domain(ibxrcd->device, MLX5_CMD_OP_DEALLOC_XRCD,
-			   to_mlx5r_xrcd(ibxrcd)->xrcdn,
-			   mlx5r_must_destroy(udata));
+			   to_mlx5r_xrcd(ibxrcd)->xrcdn, true);
 }
 
 /* For ibv_import_pd(). */
