@@ -13,7 +13,7 @@ static const char *show_qp(uint32_t number)
 			   device_name(), number);
 }
 
-static void shows_an_rc_qp(void)
+static void shows_the_peer_and_the_owner_of_a_connected_qp(void)
 {
 	struct pair pair = mlx5_pair(RC);
 	const char *line = show_qp(pair.sender.qp->qp_num);
@@ -24,13 +24,13 @@ static void shows_an_rc_qp(void)
 	assert_eq(number_after(line, "pid"), getpid());
 }
 
-static void shows_qp1(void)
+static void shows_the_ports_own_qp1(void)
 {
 	require_mlx5();
 	assert_true(strstr(show_qp(1), " type GSI state RTS "));
 }
 
-static void shows_a_dci(void)
+static void shows_the_subtype_of_a_dci(void)
 {
 	struct pair pair = mlx5_pair(DC);
 	const char *line = show_qp(pair.sender.qp->qp_num);
@@ -44,7 +44,7 @@ static void shows_a_dci(void)
 		assert_true(strstr(line, " subtype DCI "));
 }
 
-static void shows_the_details_of_a_region_and_a_cq(void)
+static void shows_a_region_and_a_cq(void)
 {
 	struct nic nic = mlx5_open();
 	struct buffer buffer = buffer_alloc(nic.pd, 1234, 0);
@@ -72,7 +72,7 @@ static void assert_dump_has(const char *kind, uint32_t word)
 	assert_true(strstr(text, bytes));
 }
 
-static void shows_raw_dumps(void)
+static void shows_raw_dumps_from_firmware(void)
 {
 	struct nic nic = mlx5_open();
 	struct ibv_qp *qp = ud_create(&nic);
@@ -87,7 +87,10 @@ static void shows_raw_dumps(void)
 }
 
 const struct test tests[] = {
-	TEST(shows_an_rc_qp),  TEST(shows_qp1),
-	TEST(shows_a_dci),     TEST(shows_the_details_of_a_region_and_a_cq),
-	TEST(shows_raw_dumps), {},
+	TEST(shows_the_peer_and_the_owner_of_a_connected_qp),
+	TEST(shows_the_ports_own_qp1),
+	TEST(shows_the_subtype_of_a_dci),
+	TEST(shows_a_region_and_a_cq),
+	TEST(shows_raw_dumps_from_firmware),
+	{},
 };
