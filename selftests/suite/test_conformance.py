@@ -91,6 +91,24 @@ class Conformance(Conforms, LabTest):
                 "ours 0x200, theirs 0x0 (and 1 more like it)"])
 
 
+class Mlx5Conformance(Conforms, LabTest):
+    nic = "mlx5"
+
+    @full
+    def test_one_flipped_bit_that_the_model_ignores_is_reported(self):
+        anchor = "MLX5_SET(cqc, cqc, uar_page, uar);"
+        found, = self.mutant_problems(
+            "drivers/mlx5/cq.c", anchor,
+            f"{anchor} MLX5_SET(cqc, cqc, scqe_break_moderation_en, 1);")
+        self.assertIn("load / load the module: create_cq.cq_context."
+                      "scqe_break_moderation_en: ours 0x1, theirs 0x0", found)
+
+
+@full
+class Mlx5InfiniBandConformance(Conforms, LabTest):
+    nic = "mlx5-ib"
+
+
 def command(name, opcode, payload="", reply=""):
     return {"opcode": opcode, "name": name, "status": 0,
             "in": f"0000{opcode:02x}01{payload}".ljust(128, "0"),
