@@ -100,7 +100,7 @@ class Mlx5Conformance(Conforms, LabTest):
         found, = self.mutant_problems(
             "drivers/mlx5/cq.c", anchor,
             f"{anchor} MLX5_SET(cqc, cqc, scqe_break_moderation_en, 1);")
-        self.assertIn("load / load the module: create_cq.cq_context."
+        self.assertIn("by loading the module: create_cq.cq_context."
                       "scqe_break_moderation_en: ours 0x1, theirs 0x0", found)
 
 

@@ -119,7 +119,7 @@ def corners(bench: Bench) -> None:
         bind(bench, qp)
         qp.move(State.RESET)
         qp.advance(State.RTS)
-        qp.destroy()
+    qp.destroy()
     with guest.step("bind a DCT"):
         qp = context.qp(Kind.DCT, State.RTR)
         bind(bench, qp)

@@ -3,7 +3,8 @@
 
 All masking happens here and in wqe.py, one field at a time.
 """
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .. import layouts
@@ -68,6 +69,16 @@ def split(name: str, data: bytes) -> tuple[str, dict[str, int], bytes]:
             layout = ifc(f"{REGISTERS[register]}_reg")
             values, rest = values | layout.split(rest), rest[layout.size:]
     return name, values, rest
+
+
+def sort_freed_mkeys(events: Iterable[Event]) -> list[Event]:
+    """A pool may free its idle mkeys in any order."""
+    ordered: list[Event] = []
+    for frees, run in itertools.groupby(
+            events, lambda event: event.name == "destroy_mkey"):
+        ordered += (sorted(run, key=lambda event: event.fields["mkey_index"])
+                    if frees else run)
+    return ordered
 
 
 class Decoder:
@@ -165,6 +176,6 @@ class Decoder:
 
     def step(self, step: Step, number: int) -> Outcome:
         self.names.begin_step(number if step.is_compared else None)
-        events = list(filter(None, map(self.event, step.trace)))
+        events = sort_freed_mkeys(filter(None, map(self.event, step.trace)))
         return Outcome(step.label, events, [
             answer for each in step.told for answer in self.answers(*each)])

@@ -23,7 +23,7 @@ def load(guest: Puppet) -> None:
     bench = bench_of(guest)
     with bench.aside():
         guest.shell("rmmod mlx5_ib")
-    with guest.step("load the module"):
+    with guest.step("probe, by loading the module"):
         guest.shell("modprobe mlx5_ib")
     context = bench.open()
     context.query_device()
@@ -254,6 +254,19 @@ def failing_verbs(bench: Bench) -> None:
             with guest.step(f"{command} gets {status}"):
                 guest.set(f"fail-command={command}:{status}")
                 verb()
+
+
+def stricter_checks(bench: Bench) -> None:
+    guest, context = bench.guest, bench.open()
+    context.try_srq(max_sge=32)
+    with guest.step("an RC QP that is a DCI and a DCT too"):
+        if both := context.create_qp(Kind.RC, Flag.DCI | Flag.DCT):
+            both.destroy()
+    with guest.step("an illegal transition, with driver data"):
+        context.qp(Kind.RC).move(State.RTS, comp_mask=0)
+    qp = context.qp(Kind.RC, State.RTR)
+    with guest.step("an unknown migration state"):
+        qp.move(State.RTS, Mask.MIGRATION, path_mig_state=3)
 
 
 def absent_features(bench: Bench) -> None:

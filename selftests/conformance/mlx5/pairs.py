@@ -43,7 +43,7 @@ def creation(bench: Bench) -> None:
         for changes in ({"is_srq": 1}, {"is_srq": 0}, {"uidx": 1 << 24},
                         {"reserved": 1}, {"max_recv_wr": 1}):
             context.try_qp(kind, 0, **changes)
-    for flags in (Flag.DCI, Flag.DCT, Flag.DCI | Flag.DCT):
+    for flags in (Flag.DCI, Flag.DCT):
         context.create_qp(Kind.RC, flags)
     for qp_type in (0, 1, 5, 0xff):
         context.try_qp(Kind.RC, qp_type=qp_type)
@@ -128,7 +128,7 @@ def attributes(bench: Bench) -> None:
               for kind in (Kind.RC, Kind.DCI)),
             (Kind.RC, State.RTS, Mask.MIGRATION, each(
                 timeout=(0, 31, 32), retry_cnt=(0, 7, 8), rnr_retry=(0, 7, 8),
-                sq_psn=(0xffffff, 1 << 24), path_mig_state=range(4)))):
+                sq_psn=(0xffffff, 1 << 24), path_mig_state=range(3)))):
         state = State(goal - 1)
         mask = required(kind, state, goal) | extra
         probe(context, kind, state, goal, ((mask, trial) for trial in trials))

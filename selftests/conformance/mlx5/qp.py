@@ -59,14 +59,16 @@ class Qp:
         for which, changed in paths.items():
             core |= within(which, path(**changed))
         rate = own.pop("rate_limit", 0)
-        driver = self.context.sort("mlx5_ib_modify_qp", own, {}, core)
+        request: dict[str, Value] = {}
+        driver = self.context.sort("mlx5_ib_modify_qp", own, request, core)
 
         with self.guest.step(describe(
                 f"{self.kind.name} from {self.state.name} to {goal.name}",
                 mask=mask, **changes)):
             reply = self.context.command(
                 "ex_modify_qp", {**within("base", core), "rate_limit": rate},
-                driver, Out("mlx5_ib_modify_qp_resp"))
+                # Given any request, in-tree calls what it ignores a success.
+                driver if request else None, Out("mlx5_ib_modify_qp_resp"))
         if reply and mask & Mask.STATE:
             self.state = goal
         if reply and self.kind == Kind.DCT and goal == State.RTR:

@@ -56,7 +56,7 @@ def shared_queues(bench: Bench) -> None:
     for kind in (BASIC_SRQ, XRC_SRQ):
         for depth in (0, 1, 32, 1000, 32767, 32768):
             context.try_srq(srq_type=kind, max_wr=depth)
-        for entries in (0, 2, 3, 4, 31, 32, 1 << 28):
+        for entries in (0, 2, 3, 4, 31, 1 << 28):
             context.try_srq(srq_type=kind, max_sge=entries)
         for buffer in BUFFERS:
             context.try_srq(srq_type=kind, buf_addr=buffer, max_wr=500)

@@ -64,6 +64,7 @@ def with_all_capabilities(is_roce: bool, seed: int) -> Iterator[Scenario]:
     yield scenario("ECE", pairs.options)
     yield scenario("multicast", pairs.multicast)
     yield scenario("counters", counters.binding, quick=True)
+    yield scenario("stricter checks", device.stricter_checks)
     yield scenario("absent features", device.absent_features)
     # The links take turns, so that they do not walk the same way.
     for index in range(RANDOM_WALKS):
