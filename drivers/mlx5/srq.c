@@ -88,9 +88,10 @@ static int create_in_firmware(struct mlx5r_dev *dev, struct mlx5r_srq *srq,
 				    MLX5_ST_SZ_BYTES(create_rmp_in);
 	u16 opcode = MLX5_CMD_OP_CREATE_RMP;
 	void *in;
-	int err;
+	int err = 0;
 
-	err = srq->is_xrc ? 0 : fit_rmp_offset(&srq->ring.user);
+	if (!srq->is_xrc && srq->ring.context)
+		err = fit_rmp_offset(&srq->ring.user);
 	if (err)
 		goto out;
 
