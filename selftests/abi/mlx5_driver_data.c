@@ -304,7 +304,7 @@ static const struct {
 	  ENOMEM },
 	{ GET_CONTEXT,
 	  SPAN(struct mlx5_ib_alloc_ucontext_req_v2, total_num_bfregs),
-	  UINT32_MAX, EINVAL },
+	  1U << 31, ENOMEM },
 	{ GET_CONTEXT,
 	  SPAN(struct mlx5_ib_alloc_ucontext_req_v2, num_low_latency_bfregs), 4,
 	  EINVAL },

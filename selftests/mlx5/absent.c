@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What our driver lacks is not advertised, and is refused with EOPNOTSUPP. */
+/*
+ * What our driver lacks is not advertised, and is refused. The errno is
+ * EOPNOTSUPP, or EINVAL where libmlx5 sees a limit of 0 and does not even ask.
+ */
 #include "lib/mlx5.h"
 
 /* The model lacks these too, so the in-tree driver is the judge there. */
@@ -53,8 +56,7 @@ static void device_memory(void)
 	struct nic nic = open_plain_device(&limits);
 
 	assert_eq(limits.max_dm_size, 0);
-	assert_refused(ibv_alloc_dm(nic.context, &attr),
-		       driver_is_verbena() ? EOPNOTSUPP : EINVAL);
+	assert_refused(ibv_alloc_dm(nic.context, &attr), EINVAL);
 }
 
 static void tag_matching(void)
@@ -72,8 +74,7 @@ static void tag_matching(void)
 	assert_eq(limits.tm_caps.max_num_tags, 0);
 	attr.pd = nic.pd;
 	attr.cq = nic_create_cq(&nic, 8);
-	assert_refused(ibv_create_srq_ex(nic.context, &attr),
-		       driver_is_verbena() ? EOPNOTSUPP : EINVAL);
+	assert_refused(ibv_create_srq_ex(nic.context, &attr), EINVAL);
 }
 
 static void cqe_compression(void)

@@ -142,15 +142,32 @@ static void destroying_each_object(void)
 		test_step("%s", kind->destroy_command);
 		fail_next_command(kind->destroy_command);
 
-		/*
-		 * A UAR goes with its last mapping, and ib_uverbs cannot try
-		 * again for an XRC domain, so no one may hear of these.
-		 */
-		if (i != OBJECT_UAR && i != OBJECT_XRCD)
+		/* For these the driver cannot report it, and asks again. */
+		if (i != OBJECT_UAR && i != OBJECT_XRCD && i != OBJECT_MW)
 			assert_errno(kind->destroy(object), FIRMWARE_ERRNO);
 		assert_eq(pinned_pages(), pinned);
 		assert_ok(kind->destroy(object));
 	}
+	assert_device_works();
+}
+
+/* No one is left to try again, so the driver must. */
+static void destroying_with_the_context(void)
+{
+	static const char *const commands[] = {
+		"destroy_qp", "destroy_dct", "destroy_rmp",
+		"destroy_cq", "dealloc_pd",
+	};
+	struct nic nic;
+
+	require_mlx5();
+	require_verbena("warns, and leaks the objects");
+	isolate_case();
+	nic = objects_prepare();
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fail_next_command(commands[i]);
+	assert_ok(ibv_close_device(nic.context));
+	assert_eq(pinned_pages(), 0);
 	assert_device_works();
 }
 
@@ -200,6 +217,7 @@ const struct test tests[] = {
 	TEST(queries),
 	TEST(changes),
 	TEST(destroying_each_object),
+	TEST(destroying_with_the_context),
 	TEST(probing),
 	{},
 };

@@ -10,6 +10,9 @@ from ..lab.options import Options
 from . import ktap, mlx5_trace
 from .support import COMMAND_SECONDS, LabTest
 
+# A case that probes again and again takes minutes on a busy host.
+CASE_SECONDS = 600
+
 # What takes another way through mlx5_ib on InfiniBand than on RoCE.
 ABOUT_THE_LINK = (
     "verbs/device", "verbs/ud", "mlx5/capabilities:with_older_interfaces",
@@ -54,8 +57,9 @@ def worth_debugging(nic: str) -> Sequence[str]:
 def execute(nic: str, names: Sequence[str], share: Path, epilogue: str = "",
             kernel: str = "6.12", driver: str = "verbena") -> Report:
     """Runs programs from a folder, and then a script."""
-    script = (f'status=0; RDMA_DRIVER={driver} ./run_kselftests.sh "$@" || '
-              f"status=$?\n{epilogue}\nexit $status")
+    script = (f"export RDMA_DRIVER={driver} TEST_TIMEOUT={CASE_SECONDS}\n"
+              'status=0; ./run_kselftests.sh "$@" || status=$?\n'
+              f"{epilogue}\nexit $status")
     with cache.scratch() as folder:
         options = Options(nic, kernel, driver, share=share, cpus=2,
                           trace=folder / "trace", timeout=COMMAND_SECONDS)

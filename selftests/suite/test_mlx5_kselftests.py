@@ -49,7 +49,8 @@ BEYOND_THE_INTREE_DRIVER = {
            "a_named_set_is_freed_in_reset", "a_named_set_is_freed_with_its_qp",
            "reset_clears_what_was_pending",
            "a_failed_rebind_does_not_fail_the_transition"),
-    *cases("mlx5/firmware", "destroying_each_object"),
+    *cases("mlx5/firmware", "destroying_each_object",
+           "destroying_with_the_context"),
 }
 
 
