@@ -75,6 +75,9 @@ def checkpatch() -> str:
         ignored: tuple[str, ...] = CHECKPATCH_IGNORED
         if path.parts[0] == "selftests":
             ignored += CHECKPATCH_IGNORED_IN_USER_SPACE
+        if path.parts[:2] == ("drivers", "compat"):
+            # It drops the arguments that older kernels do not take.
+            ignored += ("MACRO_ARG_UNUSED",)
         argv = ["perl", str(script), "--no-tree", "--strict", "--terse",
                 "--show-types", "--no-summary",
                 f"--ignore={','.join(ignored)}", "--file",

@@ -43,11 +43,17 @@
 #define vm_flags_clear(vma, flags) ((vma)->vm_flags &= ~(flags))
 #endif
 
+#ifndef ib_alloc_device_with_net
+#define ib_alloc_device_with_net(type, member, net) \
+	ib_alloc_device(type, member)
+#endif
+
 /* Whether ib_core itself turns this netdev's link changes into port events. */
-static inline bool ib_core_reports_link(const struct net_device *netdev)
-{
-	return IS_ENABLED(HAVE_CORE_PORT_EVENTS) && !netif_is_lag_port(netdev);
-}
+#ifdef HAVE_CORE_PORT_EVENTS
+#define ib_core_reports_link(netdev) (!netif_is_lag_port(netdev))
+#else
+#define ib_core_reports_link(netdev) false
+#endif
 
 #ifdef HAVE_RES_SUBTYPE
 #define ib_put_res_subtype(message, name) \

@@ -51,7 +51,7 @@ static int counter_bind_qp(struct rdma_counter *counter, struct ib_qp *qp)
 
 static int counter_unbind_qp(struct ib_qp *qp)
 {
-	return ops_of(qp->device)->counter_unbind_qp(qp, qp->counter->port);
+	return ops_of(qp->device)->counter_unbind_qp(qp, qp->port);
 }
 #endif
 

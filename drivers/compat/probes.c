@@ -24,7 +24,7 @@ DECLARED(ops.mmap_free);
 #endif
 
 #ifdef PROBE_RDMA_ITER_H
-#if !__has_include(<rdma/iter.h>)
+#if !__has_include("rdma/iter.h")
 #error absent
 #endif
 #endif

@@ -83,9 +83,12 @@ static int destroy_in_firmware(struct mlx5r_qp *qp, bool insist)
 	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
 	int err;
 
-	err = drain(dev, qp, insist) ?:
-		      mlx5r_cmd_destroy(dev->mdev, MLX5_CMD_OP_DESTROY_DCT,
+	err = drain(dev, qp, insist);
+	if (!err) {
+		err = mlx5r_cmd_destroy(dev->mdev, MLX5_CMD_OP_DESTROY_DCT,
 					qp->qpn, insist);
+		insist = mlx5r_gives_up(err, insist);
+	}
 	if (err && !insist)
 		return err;
 	if (err)

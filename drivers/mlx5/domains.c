@@ -12,7 +12,7 @@ static int free_domain(struct ib_device *ibdev, u16 opcode, u32 number,
 	int err = mlx5r_cmd_destroy(to_mlx5r_dev(ibdev)->mdev, opcode, number,
 				    insist);
 
-	return insist ? 0 : err;
+	return mlx5r_gives_up(err, insist) ? 0 : err;
 }
 
 int mlx5r_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)

@@ -99,7 +99,7 @@ static void port_changed(struct mlx5r_dev *dev, const struct mlx5_eqe *eqe)
 }
 
 /* Nobody may go on waiting for the device. */
-static void device_died(struct mlx5r_dev *dev)
+static void release_waiters(struct mlx5r_dev *dev)
 {
 	struct mlx5r_cq *cq;
 	unsigned long flags;
@@ -108,10 +108,30 @@ static void device_died(struct mlx5r_dev *dev)
 
 	spin_lock_irqsave(&dev->kernel_cqs_lock, flags);
 	list_for_each_entry(cq, &dev->kernel_cqs, in_device)
-		mlx5r_cq_kick(&cq->ibcq);
+		mlx5r_cq_flush(cq);
 	spin_unlock_irqrestore(&dev->kernel_cqs_lock, flags);
+}
 
+static void device_died(struct mlx5r_dev *dev)
+{
+	release_waiters(dev);
 	verbena_report_device_event(&dev->vdev.ibdev, IB_EVENT_DEVICE_FATAL);
+}
+
+static void look_for_death(struct work_struct *work)
+{
+	struct mlx5r_dev *dev =
+		container_of(work, struct mlx5r_dev, death_watch.work);
+
+	if (mlx5r_is_dead(dev->mdev))
+		release_waiters(dev);
+	schedule_delayed_work(&dev->death_watch, HZ);
+}
+
+/* Once mlx5_core is removing a function, it no longer reports its death. */
+void mlx5r_events_watch_for_death(struct mlx5r_dev *dev)
+{
+	schedule_delayed_work(&dev->death_watch, 0);
 }
 
 static const struct {
@@ -158,6 +178,7 @@ void mlx5r_events_start(struct mlx5r_dev *dev)
 	xa_init_flags(&dev->dcts, XA_FLAGS_LOCK_IRQ);
 	xa_init_flags(&dev->srqs, XA_FLAGS_LOCK_IRQ);
 	init_waitqueue_head(&dev->dct_drained);
+	INIT_DELAYED_WORK(&dev->death_watch, look_for_death);
 
 	dev->events.notifier_call = handle_event;
 	mlx5_notifier_register(dev->mdev, &dev->events);
@@ -166,5 +187,6 @@ void mlx5r_events_start(struct mlx5r_dev *dev)
 void mlx5r_events_stop(struct mlx5r_dev *dev)
 {
 	mlx5_notifier_unregister(dev->mdev, &dev->events);
+	cancel_delayed_work_sync(&dev->death_watch);
 	cancel_work_sync(&dev->pkeys_changed);
 }

@@ -91,10 +91,10 @@ static struct ib_qp *sender_for(struct mlx5r_gsi *gsi, u16 pkey_index)
 {
 	if (!gsi->sender_count)
 		return gsi->qp1;
-	/* Pairs with the release in add_senders(). */
-	return pkey_index < gsi->sender_count ?
-		       smp_load_acquire(&gsi->senders[pkey_index]) :
-		       NULL;
+	if (pkey_index >= gsi->sender_count)
+		return NULL;
+	/* Pairs with the release in add_sender(). */
+	return smp_load_acquire(&gsi->senders[pkey_index]);
 }
 
 static int post_one(struct mlx5r_gsi *gsi, struct ib_ud_wr wr, bool *dropped)
@@ -237,25 +237,60 @@ void mlx5r_gsi_pkeys_changed(struct work_struct *work)
 	add_senders(container_of(work, struct mlx5r_dev, pkeys_changed));
 }
 
+/* A failed send has stopped one of the senders, and not the real QP1. */
+static int restart_senders(struct mlx5r_gsi *gsi, struct ib_qp_attr *attr,
+			   int mask)
+{
+	struct mlx5r_dev *dev = to_mlx5r_dev(gsi->ibqp->device);
+	struct ib_qp_init_attr unused;
+	struct ib_qp_attr now;
+	int index, err = 0;
+
+	mutex_lock(&dev->gsi_lock);
+	for (index = 0; !err && index < gsi->sender_count; index++) {
+		struct ib_qp *sender = gsi->senders[index];
+
+		if (!sender)
+			continue;
+		err = ib_query_qp(sender, &now, IB_QP_STATE, &unused);
+		if (!err && now.qp_state == IB_QPS_SQE)
+			err = ib_modify_qp(sender, attr, mask);
+	}
+	mutex_unlock(&dev->gsi_lock);
+	return err;
+}
+
 int mlx5r_gsi_modify(struct mlx5r_gsi *gsi, struct ib_qp_attr *attr, int mask)
 {
-	int err = ib_modify_qp(gsi->qp1, attr, mask);
+	int err;
 
+	if (gsi->sender_count && (mask & IB_QP_CUR_STATE) &&
+	    attr->cur_qp_state == IB_QPS_SQE)
+		return restart_senders(gsi, attr, mask);
+
+	err = ib_modify_qp(gsi->qp1, attr, mask);
 	if (!err && (mask & IB_QP_STATE) && attr->qp_state == IB_QPS_RTS)
 		add_senders(to_mlx5r_dev(gsi->ibqp->device));
 	return err;
 }
 
-int mlx5r_gsi_query(struct mlx5r_gsi *gsi, struct ib_qp_attr *attr, int mask,
+int mlx5r_gsi_query(struct mlx5r_qp *qp, struct ib_qp_attr *attr, int mask,
 		    struct ib_qp_init_attr *init)
 {
-	int err = mlx5r_query_qp(gsi->qp1, attr, mask, init);
+	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
+	int err = -ENODEV;
 
-	attr->cap = gsi->cap;
-	init->cap = gsi->cap;
-	init->qp_type = IB_QPT_GSI;
-	init->qp_context = gsi->ibqp->qp_context;
-	init->send_cq = gsi->ibqp->send_cq;
+	/* Older cores let netlink find a QP while it is being destroyed. */
+	mutex_lock(&dev->gsi_lock);
+	if (dev->gsi == qp->gsi) {
+		err = mlx5r_query_qp(qp->gsi->qp1, attr, mask, init);
+		attr->cap = qp->gsi->cap;
+		init->cap = qp->gsi->cap;
+		init->qp_type = IB_QPT_GSI;
+		init->qp_context = qp->ibqp.qp_context;
+		init->send_cq = qp->ibqp.send_cq;
+	}
+	mutex_unlock(&dev->gsi_lock);
 	return err;
 }
 

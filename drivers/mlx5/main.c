@@ -11,9 +11,7 @@ static const char *obstacle(struct mlx5_core_dev *mdev)
 	if (!mdev->issi || MLX5_CAP_GEN(mdev, num_ports) != 1)
 		return "Connect-IB's firmware interface is not supported";
 	if (MLX5_CAP_GEN(mdev, port_type) != MLX5_CAP_PORT_TYPE_ETH)
-		return MLX5R_MORE_CAP_2(mdev, multiplane) ?
-			       "ports with several planes are not supported" :
-			       NULL;
+		return NULL;
 	if (!mlx5_get_roce_state(mdev))
 		return "RoCE is disabled";
 	if (mlx5_core_mp_enabled(mdev))
@@ -140,7 +138,8 @@ static int mlx5r_probe(struct auxiliary_device *adev,
 		return -ENODEV;
 	}
 
-	dev = ib_alloc_device(mlx5r_dev, vdev.ibdev);
+	dev = ib_alloc_device_with_net(mlx5r_dev, vdev.ibdev,
+				       mlx5_core_net(mdev));
 	if (!dev)
 		return -ENOMEM;
 	auxiliary_set_drvdata(adev, dev);
@@ -174,6 +173,7 @@ static void mlx5r_remove(struct auxiliary_device *adev)
 {
 	struct mlx5r_dev *dev = auxiliary_get_drvdata(adev);
 
+	mlx5r_events_watch_for_death(dev);
 	ib_unregister_device(&dev->vdev.ibdev);
 	stop_device(dev);
 	ib_dealloc_device(&dev->vdev.ibdev);
@@ -190,7 +190,27 @@ static struct auxiliary_driver mlx5r_driver = {
 	.probe = mlx5r_probe,
 	.remove = mlx5r_remove,
 };
-module_auxiliary_driver(mlx5r_driver);
+
+static int __init mlx5r_init(void)
+{
+	int err = register_netdevice_notifier(&mlx5r_netdev_events);
+
+	if (err)
+		return err;
+
+	err = auxiliary_driver_register(&mlx5r_driver);
+	if (err)
+		unregister_netdevice_notifier(&mlx5r_netdev_events);
+	return err;
+}
+module_init(mlx5r_init);
+
+static void __exit mlx5r_exit(void)
+{
+	auxiliary_driver_unregister(&mlx5r_driver);
+	unregister_netdevice_notifier(&mlx5r_netdev_events);
+}
+module_exit(mlx5r_exit);
 
 MODULE_DESCRIPTION("Verbena RDMA driver for NVIDIA ConnectX adapters");
 MODULE_LICENSE("GPL");

@@ -189,6 +189,8 @@ int mlx5r_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 /* This verb cannot tell whether anyone is there to take an error. */
 int mlx5r_dealloc_mw(struct ib_mw *ibmw)
 {
-	return mlx5r_mkey_destroy(to_mlx5r_dev(ibmw->device),
-				  to_mlx5r_mw(ibmw)->key, true);
+	int err = mlx5r_mkey_destroy(to_mlx5r_dev(ibmw->device),
+				     to_mlx5r_mw(ibmw)->key, true);
+
+	return mlx5r_gives_up(err, false) ? 0 : err;
 }

@@ -158,6 +158,7 @@ void mlx5r_mkey_pool_empty(struct mlx5r_dev *dev)
 	struct mlx5r_mkey_class *class, *next;
 
 	shrink(dev, 0, 0);
-	rbtree_postorder_for_each_entry_safe(
-		class, next, &dev->mkey_pool.classes, node) kfree(class);
+	rbtree_postorder_for_each_entry_safe(class, next,
+					     &dev->mkey_pool.classes, node)
+		kfree(class);
 }

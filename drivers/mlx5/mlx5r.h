@@ -82,6 +82,7 @@ struct mlx5r_dev {
 	struct mlx5_sq_bfreg fast_doorbell;
 
 	struct notifier_block events;
+	struct delayed_work death_watch;
 	/* By number. Events are delivered under each array's own lock. */
 	struct xarray qps;
 	struct xarray dcts;
@@ -178,6 +179,7 @@ extern const struct ib_device_ops mlx5r_restrack_ops;
 
 /* events.c */
 void mlx5r_events_start(struct mlx5r_dev *dev);
+void mlx5r_events_watch_for_death(struct mlx5r_dev *dev);
 void mlx5r_events_stop(struct mlx5r_dev *dev);
 
 /* domains.c */

@@ -63,11 +63,14 @@ static int keep_read_only(struct vm_area_struct *vma, unsigned long barred)
 static int map_clock(struct mlx5r_dev *dev, struct mlx5r_context *context,
 		     struct vm_area_struct *vma)
 {
+	u64 address = dev->mdev->bar_addr + MLX5R_CLOCK_OFFSET;
+	int err;
+
 	if (!MLX5R_CAN_MAP_CLOCK)
 		return -EOPNOTSUPP;
-	return keep_read_only(vma, VM_WRITE) ?:
-					       map_bar(context, vma,
-						       dev->mdev->bar_addr + MLX5R_CLOCK_OFFSET, false);
+
+	err = keep_read_only(vma, VM_WRITE);
+	return err ?: map_bar(context, vma, address, false);
 }
 
 /* The page on which mlx5_core says how to turn that clock into time. */

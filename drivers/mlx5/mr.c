@@ -42,10 +42,11 @@ static int retire(struct mlx5r_dev *dev, struct mlx5r_mkey *mkey, bool insist)
 	}
 
 	err = mlx5r_mkey_destroy(dev, mkey->key, insist);
-	if (err && insist)
+	if (err && !mlx5r_gives_up(err, insist))
+		return err;
+	if (err)
 		mlx5r_abandon(dev, "key", mkey->key);
-	if (!err || insist)
-		kfree(mkey);
+	kfree(mkey);
 	return err;
 }
 
@@ -225,7 +226,7 @@ int mlx5r_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	int err;
 
 	err = retire(dev, mr->mkey, insist);
-	if (err && !insist)
+	if (err && !mlx5r_gives_up(err, insist))
 		return err;
 
 	if (!err)

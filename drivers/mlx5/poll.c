@@ -100,7 +100,7 @@ static bool retire_send(struct mlx5r_wq *sq, u16 position, struct ib_wc *wc)
 	return false;
 }
 
-static void read_roce_source(const struct mlx5_cqe64 *cqe, u32 source,
+static void read_roce_source(struct mlx5_cqe64 *cqe, u32 source,
 			     struct ib_wc *wc)
 {
 	static const u8 networks[MLX5R_CQE_ROCE_KINDS] = {
@@ -119,7 +119,7 @@ static void read_roce_source(const struct mlx5_cqe64 *cqe, u32 source,
 	}
 }
 
-static void read_datagram(struct mlx5r_qp *qp, const struct mlx5_cqe64 *cqe,
+static void read_datagram(struct mlx5r_qp *qp, struct mlx5_cqe64 *cqe,
 			  struct ib_wc *wc)
 {
 	struct ib_device *ibdev = qp->ibqp.device;
@@ -145,7 +145,7 @@ static void read_datagram(struct mlx5r_qp *qp, const struct mlx5_cqe64 *cqe,
 }
 
 /* Returns false if the entry answers nothing that is waiting on this CQ. */
-static bool translate(struct mlx5r_cq *cq, const struct mlx5_cqe64 *cqe,
+static bool translate(struct mlx5r_cq *cq, struct mlx5_cqe64 *cqe,
 		      struct ib_wc *wc)
 {
 	const struct mlx5_err_cqe *error = (const void *)cqe;
@@ -310,6 +310,19 @@ void mlx5r_cq_kick(struct ib_cq *ibcq)
 {
 	if (xchg(&to_mlx5r_cq(ibcq)->wants_kick, false) && ibcq->comp_handler)
 		ibcq->comp_handler(ibcq, ibcq->cq_context);
+}
+
+/* For a dead device. An idle CQ is left alone: it may be on its way out. */
+void mlx5r_cq_flush(struct mlx5r_cq *cq)
+{
+	unsigned long flags;
+	bool busy;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	busy = software_has_completions(cq, true);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	if (busy)
+		mlx5r_cq_kick(&cq->ibcq);
 }
 
 /* Drops the entries of a QP that the device has stopped working on. */

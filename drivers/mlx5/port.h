@@ -37,7 +37,7 @@ struct mlx5r_port {
 	struct mutex lock;
 	unsigned int contexts;
 
-	struct notifier_block netdev_events;
+	struct list_head in_followers; /* under RTNL */
 	/* Guards netdev. Process context only. */
 	spinlock_t netdev_lock;
 	struct net_device *netdev;
@@ -65,6 +65,16 @@ int mlx5r_roce_start(struct mlx5r_dev *dev);
 void mlx5r_roce_stop(struct mlx5r_dev *dev);
 int mlx5r_roce_add_context(struct mlx5r_dev *dev);
 void mlx5r_roce_remove_context(struct mlx5r_dev *dev);
+
+/* netdev.c */
+extern struct notifier_block mlx5r_netdev_events;
+int mlx5r_netdev_follow(struct mlx5r_dev *dev);
+void mlx5r_netdev_forget(struct mlx5r_dev *dev);
+
+static inline bool mlx5r_netdev_is_up(const struct net_device *netdev)
+{
+	return netif_running(netdev) && netif_carrier_ok(netdev);
+}
 
 /* mad.c */
 int mlx5r_get_smp(struct mlx5r_dev *dev, __be16 attribute, u32 modifier,

@@ -7,8 +7,6 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 
-#include <core/event.h>
-
 #include "mlx5r.h"
 
 /* Ethernet link modes, as bits of PTYS, and their nearest InfiniBand links. */
@@ -123,11 +121,6 @@ static int roce_identify(struct mlx5r_dev *dev)
 	return 0;
 }
 
-static bool is_up(const struct net_device *netdev)
-{
-	return netif_running(netdev) && netif_carrier_ok(netdev);
-}
-
 static int roce_query(struct mlx5r_dev *dev, struct ib_port_attr *attr)
 {
 	struct mlx5r_port *port = &dev->port;
@@ -159,7 +152,7 @@ static int roce_query(struct mlx5r_dev *dev, struct ib_port_attr *attr)
 	spin_lock(&port->netdev_lock);
 	if (port->netdev) {
 		attr->active_mtu = iboe_get_mtu(READ_ONCE(port->netdev->mtu));
-		if (is_up(port->netdev)) {
+		if (mlx5r_netdev_is_up(port->netdev)) {
 			attr->state = IB_PORT_ACTIVE;
 			attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
 		}
@@ -211,74 +204,23 @@ const struct ib_device_ops mlx5r_roce_ops = {
 	.del_gid = mlx5r_del_gid,
 };
 
-static void follow_netdev(struct mlx5r_dev *dev, struct net_device *netdev)
-{
-	spin_lock(&dev->port.netdev_lock);
-	dev->port.netdev = netdev;
-	spin_unlock(&dev->port.netdev_lock);
-	ib_device_set_netdev(&dev->vdev.ibdev, netdev, MLX5R_PORT);
-}
-
-static void link_changed(struct mlx5r_dev *dev, struct net_device *netdev)
-{
-	bool up = is_up(netdev);
-
-	if (up != dev->port.was_up && !ib_core_reports_link(netdev))
-		verbena_report_port_event(&dev->vdev.ibdev, MLX5R_PORT,
-					  up ? IB_EVENT_PORT_ACTIVE :
-					       IB_EVENT_PORT_ERR);
-	dev->port.was_up = up;
-}
-
-static int netdev_event(struct notifier_block *block, unsigned long event,
-			void *info)
-{
-	struct mlx5r_dev *dev =
-		container_of(block, struct mlx5r_dev, port.netdev_events);
-	struct net_device *netdev = netdev_notifier_info_to_dev(info);
-
-	if (event == NETDEV_REGISTER && !dev->port.netdev &&
-	    netdev->dev.parent == dev->mdev->device)
-		follow_netdev(dev, netdev);
-	if (netdev != dev->port.netdev)
-		return NOTIFY_DONE;
-
-	if (event == NETDEV_UNREGISTER)
-		follow_netdev(dev, NULL);
-	else if (event == NETDEV_UP || event == NETDEV_DOWN ||
-		 event == NETDEV_CHANGE)
-		link_changed(dev, netdev);
-	return NOTIFY_OK;
-}
-
 int mlx5r_roce_start(struct mlx5r_dev *dev)
 {
-	struct mlx5r_port *port = &dev->port;
-	int err;
+	int err = mlx5r_netdev_follow(dev);
 
-	/* This makes ib_core's port data now, where a failure can be told. */
-	err = ib_device_set_netdev(&dev->vdev.ibdev, NULL, MLX5R_PORT);
-	if (err)
-		return err;
-
-	spin_lock_init(&port->netdev_lock);
-	port->netdev_events.notifier_call = netdev_event;
-	/* ib_core must know of a new netdev before it looks for its GIDs. */
-	port->netdev_events.priority = 1;
-	err = register_netdevice_notifier(&port->netdev_events);
 	if (err)
 		return err;
 
 	err = mlx5_nic_vport_enable_roce(dev->mdev);
 	if (err)
-		unregister_netdevice_notifier(&port->netdev_events);
+		mlx5r_netdev_forget(dev);
 	return err;
 }
 
 void mlx5r_roce_stop(struct mlx5r_dev *dev)
 {
 	mlx5_nic_vport_disable_roce(dev->mdev);
-	unregister_netdevice_notifier(&dev->port.netdev_events);
+	mlx5r_netdev_forget(dev);
 }
 
 /* Some firmware loops frames back only on request: ask while two could talk. */

@@ -13,6 +13,27 @@ static int query_vport(struct mlx5r_dev *dev,
 	return mlx5_query_hca_vport_context(dev->mdev, 0, MLX5R_PORT, 0, vport);
 }
 
+static int check_planes(struct mlx5r_dev *dev)
+{
+	u8 planes;
+	void *out;
+
+	if (!MLX5R_MORE_CAP_2(dev->mdev, multiplane))
+		return 0;
+
+	out = mlx5r_cmd_query(dev->mdev, MLX5_CMD_OP_QUERY_HCA_VPORT_CONTEXT, 0,
+			      MLX5_ST_SZ_BYTES(query_hca_vport_context_out));
+	if (IS_ERR(out))
+		return PTR_ERR(out);
+	planes = MLX5_GET(more_hca_vport, out, planes);
+	kfree(out);
+
+	if (!planes)
+		return 0;
+	return dev_err_probe(dev->mdev->device, -ENODEV,
+			     "no RDMA device: the port has several planes\n");
+}
+
 static int vport_identify(struct mlx5r_dev *dev)
 {
 	struct mlx5_hca_vport_context vport;
@@ -20,8 +41,11 @@ static int vport_identify(struct mlx5r_dev *dev)
 	u8 lanes;
 	int err;
 
-	err = query_vport(dev, &vport)	       ?:
-		      mlx5r_identify_node(dev) ?:
+	err = check_planes(dev) ?: query_vport(dev, &vport);
+	if (err)
+		return err;
+
+	err = mlx5r_identify_node(dev) ?:
 		      mlx5_query_port_vl_hw_cap(dev->mdev, &lanes, MLX5R_PORT);
 	if (err)
 		return err;

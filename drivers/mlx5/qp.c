@@ -498,16 +498,27 @@ static int destroy_in_firmware(struct mlx5r_qp *qp, bool insist)
 	return err;
 }
 
+/* ib_core undoes such a QP with a bare udata, and takes no error. */
+static bool was_never_handed_out(const struct ib_qp *ibqp)
+{
+	/* The type is private to ib_uverbs, but starts with its uobject. */
+	const struct ib_uobject *uobject = (void *)ibqp->uobject;
+
+	return uobject && !uobject->object;
+}
+
 int mlx5r_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
+	bool insist = was_never_handed_out(ibqp) || mlx5r_must_destroy(udata);
 	struct mlx5r_dev *dev = to_mlx5r_dev(ibqp->device);
-	bool insist = mlx5r_must_destroy(udata);
 	struct mlx5r_qp *qp = to_mlx5r_qp(ibqp);
 	int err;
 
 	/* ib_core has let go of the counter, even if unbinding failed. */
+	mutex_lock(&qp->lock);
 	ibqp->counter = NULL;
 	qp->bound_set = 0;
+	mutex_unlock(&qp->lock);
 
 	if (qp->type == MLX5R_QPT_DCT)
 		return mlx5r_dct_destroy(qp, insist);

@@ -116,26 +116,29 @@ static int bad_attribute(struct mlx5r_qp *qp, const struct ib_qp_attr *attr,
 	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
 	u32 log_initiated = MLX5_CAP_GEN(dev->mdev, log_max_ra_res_qp);
 	u32 log_served = MLX5_CAP_GEN(dev->mdev, log_max_ra_req_qp);
-	int bad = 0;
 
 	if (qp->type == MLX5R_QPT_DCI)
 		log_initiated = MLX5_CAP_GEN(dev->mdev, log_max_ra_res_dc);
 
-	if (attr->port_num != MLX5R_PORT)
-		bad |= IB_QP_PORT;
-	if (attr->pkey_index >= dev->port.pkeys)
-		bad |= IB_QP_PKEY_INDEX;
-	if (attr->alt_pkey_index >= dev->port.pkeys)
-		bad |= IB_QP_ALT_PATH;
-	if (attr->path_mtu < IB_MTU_256 || attr->path_mtu > IB_MTU_4096)
-		bad |= IB_QP_PATH_MTU;
-	if (attr->path_mig_state > IB_MIG_ARMED)
-		bad |= IB_QP_PATH_MIG_STATE;
-	if (attr->max_rd_atomic > BIT_ULL(log_initiated))
-		bad |= IB_QP_MAX_QP_RD_ATOMIC;
-	if (attr->max_dest_rd_atomic > BIT_ULL(log_served))
-		bad |= IB_QP_MAX_DEST_RD_ATOMIC;
-	return bad & mask;
+	if ((mask & IB_QP_PORT) && attr->port_num != MLX5R_PORT)
+		return IB_QP_PORT;
+	if ((mask & IB_QP_PKEY_INDEX) && attr->pkey_index >= dev->port.pkeys)
+		return IB_QP_PKEY_INDEX;
+	if ((mask & IB_QP_ALT_PATH) && attr->alt_pkey_index >= dev->port.pkeys)
+		return IB_QP_ALT_PATH;
+	if ((mask & IB_QP_PATH_MTU) &&
+	    (attr->path_mtu < IB_MTU_256 || attr->path_mtu > IB_MTU_4096))
+		return IB_QP_PATH_MTU;
+	if ((mask & IB_QP_PATH_MIG_STATE) &&
+	    attr->path_mig_state > IB_MIG_ARMED)
+		return IB_QP_PATH_MIG_STATE;
+	if ((mask & IB_QP_MAX_QP_RD_ATOMIC) &&
+	    attr->max_rd_atomic > BIT_ULL(log_initiated))
+		return IB_QP_MAX_QP_RD_ATOMIC;
+	if ((mask & IB_QP_MAX_DEST_RD_ATOMIC) &&
+	    attr->max_dest_rd_atomic > BIT_ULL(log_served))
+		return IB_QP_MAX_DEST_RD_ATOMIC;
+	return 0;
 }
 
 /* Returns the widest atomics that the QP may serve, or an errno. */
@@ -524,8 +527,7 @@ int mlx5r_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	bad = bad_attribute(qp, attr, mask);
 	if (bad)
 		return verbena_refuse(dev, -EINVAL,
-				      "QP attributes %#x are out of range",
-				      bad);
+				      "QP attribute %#x is out of range", bad);
 
 	mutex_lock(&qp->lock);
 	if (qp->type == MLX5R_QPT_DCT)

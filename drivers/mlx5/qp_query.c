@@ -149,7 +149,7 @@ int mlx5r_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	int err;
 
 	if (qp->gsi)
-		return mlx5r_gsi_query(qp->gsi, attr, mask, init);
+		return mlx5r_gsi_query(qp, attr, mask, init);
 
 	memset(init, 0, sizeof(*init));
 	mutex_lock(&qp->lock);

@@ -218,6 +218,7 @@ void mlx5r_cq_init_entries(struct mlx5r_cq *cq);
 int mlx5r_poll_cq(struct ib_cq *ibcq, int room, struct ib_wc *wc);
 int mlx5r_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
 void mlx5r_cq_kick(struct ib_cq *ibcq);
+void mlx5r_cq_flush(struct mlx5r_cq *cq);
 void mlx5r_cq_purge(struct ib_cq *ibcq, u32 qpn);
 
 /* post.c */
@@ -281,7 +282,7 @@ int mlx5r_dct_destroy(struct mlx5r_qp *qp, bool insist);
 int mlx5r_gsi_create(struct mlx5r_qp *qp, const struct ib_qp_init_attr *init);
 void mlx5r_gsi_destroy(struct mlx5r_gsi *gsi);
 int mlx5r_gsi_modify(struct mlx5r_gsi *gsi, struct ib_qp_attr *attr, int mask);
-int mlx5r_gsi_query(struct mlx5r_gsi *gsi, struct ib_qp_attr *attr, int mask,
+int mlx5r_gsi_query(struct mlx5r_qp *qp, struct ib_qp_attr *attr, int mask,
 		    struct ib_qp_init_attr *init);
 int mlx5r_gsi_post_send(struct mlx5r_gsi *gsi, const struct ib_send_wr *wr,
 			const struct ib_send_wr **bad_wr);

@@ -208,9 +208,11 @@ int mlx5r_finish_destroy(struct mlx5r_dev *dev, int err, bool insist,
 {
 	if (!err)
 		mlx5r_ring_release(dev, ring);
-	else if (insist)
+	else if (mlx5r_gives_up(err, insist))
 		mlx5r_abandon(dev, what, number);
-	return insist ? 0 : err;
+	else
+		return err;
+	return 0;
 }
 
 struct mlx5r_ring_layout mlx5r_ring_layout(const struct mlx5r_ring *ring)

@@ -2,15 +2,17 @@
 /* The files that ibstat and ibv_devinfo read in the device's folder. */
 #include "mlx5r.h"
 
+static struct mlx5_core_dev *mdev_of(struct device *device)
+{
+	return rdma_device_to_drv_device(device, struct mlx5r_dev, vdev.ibdev)
+		->mdev;
+}
+
 #define SHOWN(name, format, ...)                                              \
 	static ssize_t name##_show(struct device *device,                     \
 				   struct device_attribute *attr, char *text) \
 	{                                                                     \
-		struct mlx5_core_dev *mdev =                                  \
-			rdma_device_to_drv_device(device, struct mlx5r_dev,   \
-						  vdev.ibdev)                 \
-				->mdev;                                       \
-                                                                              \
+		struct mlx5_core_dev *mdev = mdev_of(device);                 \
 		return sysfs_emit(text, format "\n", __VA_ARGS__);            \
 	}                                                                     \
 	static DEVICE_ATTR_RO(name)

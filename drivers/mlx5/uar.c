@@ -22,6 +22,15 @@ u64 mlx5r_uar_address(struct mlx5r_dev *dev, u32 uar)
 	return dev->mdev->bar_addr + ((u64)page_of(dev, uar) << PAGE_SHIFT);
 }
 
+/* Returns the BAR that holds a UAR, if any. A subfunction's is not the first. */
+static const struct resource *bar_of(struct mlx5r_dev *dev, u32 uar)
+{
+	struct resource first = DEFINE_RES_MEM(dev->mdev->bar_addr, PAGE_SIZE);
+	struct resource *bar = pci_find_resource(dev->mdev->pdev, &first);
+
+	return bar && mlx5r_uar_address(dev, uar) <= bar->end ? bar : NULL;
+}
+
 /* Otherwise another process could ring the doorbells of this one's queues. */
 bool mlx5r_owns_uar(struct mlx5r_context *context, u32 uar)
 {
@@ -50,8 +59,7 @@ static int alloc_uar(struct mlx5r_context *context, u32 *made)
 		return err;
 
 	/* The first page has the command queue's registers. */
-	if (!page_of(dev, uar) ||
-	    mlx5r_uar_address(dev, uar) > pci_resource_end(dev->mdev->pdev, 0))
+	if (!page_of(dev, uar) || !bar_of(dev, uar))
 		err = verbena_refuse(dev, -EPROTO, "firmware gives UAR %#x",
 				     uar);
 	else
@@ -232,13 +240,14 @@ static int offer_uar(struct mlx5r_context *context, struct verbena_mmap *map,
 		     enum verbena_mmap_kind kind)
 {
 	struct mlx5r_dev *dev = dev_of(context);
-	const struct resource *bar = &dev->mdev->pdev->resource[0];
+	const struct resource *bar;
 	int err;
 
 	err = alloc_uar(context, &map->id);
 	if (err)
 		return err;
 
+	bar = bar_of(dev, map->id);
 	map->terms = &uar_terms;
 	err = verbena_mmap_offer_io(
 		map, &context->ibcontext, bar,
@@ -293,10 +302,11 @@ UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundle *attrs)
 		err = uverbs_copy_to(attrs,
 				     MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH,
 				     &length, sizeof(length));
-	return err   ?:
-		       uverbs_copy_to(attrs,
-				      MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET,
-				      &map->key, sizeof(map->key));
+	if (!err)
+		err = uverbs_copy_to(attrs,
+				     MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET,
+				     &map->key, sizeof(map->key));
+	return err;
 }
 
 static int destroy_uar_object(struct ib_uobject *object,

@@ -8,8 +8,10 @@
 
 #define QUEUE_DEPTH 128
 /* As long as mlx5_core waits for a command. */
-#define TIMEOUT	 (60 * HZ)
-#define ATTEMPTS 16
+#define TIMEOUT (60 * HZ)
+/* The last two keep others out: one to get past them, and one on its own. */
+#define ATTEMPTS       8
+#define ATTEMPTS_ALONE 2
 
 /* A page list is aligned to this, and so is its length. */
 #define LIST_ALIGNMENT 64
@@ -205,7 +207,7 @@ static int post(struct mlx5r_dev *dev, u32 key,
 
 /* Returns -EAGAIN if the request was flushed through no fault of its own. */
 static int attempt(struct mlx5r_dev *dev, u32 key,
-		   const struct umr_request *request)
+		   const struct umr_request *request, bool alone)
 {
 	struct mlx5r_umr *umr = &dev->umr;
 	struct umr_waiter waiter;
@@ -213,22 +215,24 @@ static int attempt(struct mlx5r_dev *dev, u32 key,
 	bool answered;
 	int err;
 
-	mutex_lock(&umr->lock);
+	lockdep_assert_held(&umr->lock);
+
 	err = post(dev, key, request, &waiter);
-	restarts = umr->restarts;
-	mutex_unlock(&umr->lock);
 	if (err)
 		return err == -EAGAIN ? -EIO : err;
 
+	restarts = umr->restarts;
+	if (!alone)
+		mutex_unlock(&umr->lock);
 	answered = wait_for_completion_timeout(&waiter.done, TIMEOUT);
+	if (!alone)
+		mutex_lock(&umr->lock);
 	if (answered && waiter.status == IB_WC_SUCCESS)
 		return 0;
 
 	/* Whoever halts the QP, the waiter is off the list afterwards. */
-	mutex_lock(&umr->lock);
 	if (restarts == umr->restarts)
 		halt_qp(umr);
-	mutex_unlock(&umr->lock);
 
 	if (answered && waiter.status == IB_WC_WR_FLUSH_ERR)
 		return -EAGAIN;
@@ -243,12 +247,14 @@ static int attempt(struct mlx5r_dev *dev, u32 key,
 static int run(struct mlx5r_dev *dev, u32 key,
 	       const struct umr_request *request)
 {
-	int attempts = ATTEMPTS, err;
+	int left = ATTEMPTS, err;
 
 	down(&dev->umr.free_slots);
+	mutex_lock(&dev->umr.lock);
 	do {
-		err = attempt(dev, key, request);
-	} while (err == -EAGAIN && --attempts);
+		err = attempt(dev, key, request, left <= ATTEMPTS_ALONE);
+	} while (err == -EAGAIN && --left);
+	mutex_unlock(&dev->umr.lock);
 	up(&dev->umr.free_slots);
 	return err == -EAGAIN ? -EIO : err;
 }

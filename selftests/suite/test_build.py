@@ -7,11 +7,15 @@ from .support import LabTest, full
 
 # What each kernel has. A change here must follow from a change in the kernel.
 PROBED = {"6.1": {"RDMA_ITER_H"}}
-PROBED["6.12"] = PROBED["6.1"] | {"IB_SPEED_XDR", "CREATE_CQ_ATTRS",
-                                  "REG_DMABUF_ATTRS"}
+PROBED["6.12"] = PROBED["6.1"] | {
+    "IB_SPEED_XDR", "CREATE_CQ_ATTRS", "REG_DMABUF_ATTRS", "IB_RATE_800_GBPS",
+    "RES_SUBTYPE", "VM_FLAGS_CLEAR", "MLX5_COMP_EQN_GET", "MLX5_PRIV_BFREG",
+    "MLX5_WC_SUPPORT_GET", "MLX5_CQ_UAR_INDEX"}
 PROBED["newest"] = PROBED["6.12"] - {"REG_DMABUF_ATTRS"} | {
     "IB_IS_UDATA_IN_EMPTY", "IB_UMEM_GET_VA", "IB_UMEM_GET_CQ_BUF",
-    "CREATE_USER_CQ", "REG_MR_DMAH", "QUERY_PORT_SPEED"}
+    "CREATE_USER_CQ", "REG_MR_DMAH", "QUERY_PORT_SPEED", "RESIZE_USER_CQ",
+    "COUNTER_PORT", "COUNTER_INIT", "CORE_PORT_EVENTS", "IB_RATE_1600_GBPS",
+    "IB_UMEM_GET_ATTR_OR_VA"}
 
 
 def probed(tree):
@@ -29,8 +33,10 @@ class Build(LabTest):
                 if not line.startswith("Skipping BTF generation")]
         self.assertEqual(said, [])
         self.assertEqual(probed(tree), PROBED[kernel])
-        header = toolbox.check(["readelf", "-h", tree / "drivers/efa/efa.ko"])
-        self.assertIn({"amd64": "X86-64", "arm64": "AArch64"}[arch], header)
+        for module in "efa/efa.ko", "mlx5/mlx5_ib.ko":
+            self.assertIn(
+                {"amd64": "X86-64", "arm64": "AArch64"}[arch],
+                toolbox.check(["readelf", "-h", tree / "drivers" / module]))
 
     def test_amd64(self):
         for kernel in kernels.SUITES:

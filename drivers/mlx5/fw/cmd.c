@@ -64,7 +64,7 @@ int mlx5r_cmd_destroy(struct mlx5_core_dev *mdev, u16 opcode, u32 number,
 {
 	int err = mlx5r_cmd_on(mdev, opcode, number);
 
-	/* A command that timed out may yet run, and the number be reused. */
+	/* See mlx5r_gives_up() for why a time-out is final. */
 	if (err && err != -ETIMEDOUT && insist)
 		err = mlx5r_cmd_on(mdev, opcode, number);
 	return err;

@@ -21,10 +21,20 @@ void *mlx5r_read_port_counters(struct mlx5_core_dev *mdev, u8 group);
 #define mlx5r_read_register(mdev, id, reg) \
 	mlx5_core_access_reg(mdev, reg, sizeof(reg), reg, sizeof(reg), id, 0, 0)
 
-/* mlx5_core has given up on the device: it will never answer again. */
+/* The device is gone, or mlx5_core has given up on it. */
 static inline bool mlx5r_is_dead(const struct mlx5_core_dev *mdev)
 {
-	return READ_ONCE(mdev->state) == MLX5_DEVICE_STATE_INTERNAL_ERROR;
+	return READ_ONCE(mdev->state) == MLX5_DEVICE_STATE_INTERNAL_ERROR ||
+	       pci_channel_offline(mdev->pdev);
+}
+
+/*
+ * Whether an object must be forgotten although its destroy command failed. One
+ * that timed out may yet run, and the number go to somebody else's object.
+ */
+static inline bool mlx5r_gives_up(int err, bool insist)
+{
+	return insist || err == -ETIMEDOUT;
 }
 
 #endif

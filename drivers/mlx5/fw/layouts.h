@@ -39,6 +39,11 @@ struct mlx5_ifc_more_special_contexts_bits {
 	u8 terminator_mkey[0x20];
 };
 
+struct mlx5_ifc_more_hca_vport_bits {
+	u8 skip_0[0x188];
+	u8 planes[0x8];
+};
+
 struct mlx5_ifc_more_q_counters_bits {
 	u8 skip_0[0x380];
 	u8 req_rnr_retries_exceeded[0x20];
@@ -77,10 +82,10 @@ enum {
 #define MLX5R_AV_FLOW_LABEL GENMASK(19, 0)
 
 /* Bits of struct mlx5_cqe64. */
-#define MLX5R_CQE_QPN	    GENMASK(23, 0)
-#define MLX5R_CQE_GRH	    GENMASK(29, 28)
-#define MLX5R_CQE_SL	    GENMASK(27, 24)
-#define MLX5R_CQE_ROCE_KIND GENMASK(25, 24)
+#define MLX5R_CQE_QPN	     GENMASK(23, 0)
+#define MLX5R_CQE_GRH	     GENMASK(29, 28)
+#define MLX5R_CQE_SL	     GENMASK(27, 24)
+#define MLX5R_CQE_ROCE_KIND  GENMASK(25, 24)
 #define MLX5R_CQE_ROCE_KINDS 4
 
 #endif
