@@ -20,6 +20,7 @@ from .wqe import Wqes
 NUMBER_MASK = 0xffffff
 # The RDMA core puts it in the high half of a MAD's transaction id.
 AGENT_NUMBER = 0xffffffff << (256 - 12) * 8
+ATTRIBUTE_SHIFT = (256 - 18) * 8
 REGISTERS = {0x5003: "pmtu", 0x5004: "ptys", 0x5008: "ppcnt", 0x500f: "pvlc",
              0x5001: "pcap", 0x6001: "node_desc"}
 WITH_PAGE_LIST = ("create_cq", "modify_cq", "create_qp", "create_rmp",
@@ -62,6 +63,8 @@ def split(name: str, data: bytes) -> tuple[str, dict[str, int], bytes]:
     """Returns a command's name, its fields, and what follows them."""
     layout = ifc("nop_in" if name == "unknown" else f"{name}_in")
     values, rest = layout.split(data), data[layout.size:]
+    if name == "mad_ifc":
+        name += f"_{values.get('mad', 0) >> ATTRIBUTE_SHIFT & 0xffff:#x}"
     if name == "access_register":
         register = values.get("register_id", 0)
         name = f"access_{REGISTERS.get(register, hex(register))}"
@@ -125,7 +128,7 @@ class Decoder:
         values = dict(values)
         if command == "create_mkey":
             values.pop("memory_key_mkey_entry.mkey_7_0", None)
-        if command == "mad_ifc":
+        if command.startswith("mad_ifc"):
             values["mad"] = values.get("mad", 0) & ~AGENT_NUMBER
         if command == "create_xrc_srq":
             half = "xrc_srq_context_entry.db_record_addr"

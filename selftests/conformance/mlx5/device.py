@@ -264,6 +264,9 @@ def stricter_checks(bench: Bench) -> None:
             both.destroy()
     with guest.step("an illegal transition, with driver data"):
         context.qp(Kind.RC).move(State.RTS, comp_mask=0)
+    qp = context.qp(Kind.RC, State.INIT)
+    with guest.step("past the P_Key table on the alternate path"):
+        qp.move(State.RTR, Mask.ALTERNATE_PATH, alt_pkey_index=128)
     qp = context.qp(Kind.RC, State.RTR)
     with guest.step("an unknown migration state"):
         qp.move(State.RTS, Mask.MIGRATION, path_mig_state=3)

@@ -118,7 +118,7 @@ def attributes(bench: Bench) -> None:
             (Kind.DCT, State.RTR, 0, on("dest") + each(path_mtu=(1, 5))),
             (Kind.DCI, State.RTR, Mask.PATH, on("dest")),
             (Kind.RC, State.RTR, Mask.ALTERNATE_PATH, on("alt_dest") + each(
-                alt_port_num=(0, 2), alt_pkey_index=(1, 128),
+                alt_port_num=(0, 2), alt_pkey_index=(1, 127),
                 alt_timeout=(0, 31))),
             (Kind.RC, State.RTR, Mask.ACCESS, each(
                 path_mtu=range(7), min_rnr_timer=(0, 31, 32),
