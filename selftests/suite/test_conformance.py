@@ -249,7 +249,9 @@ class Mlx5Scenarios(LabTest):
         with self.assertRaises(LabError) as refusal:
             self.lab("true", nic="mlx5", driver="intree", settings=["no-cap=?"])
         offered = re.findall(r"[\w-]+", str(refusal.exception).split(":")[-1])
-        self.assertCountEqual((*CAPABILITIES, *OFF_BY_DEFAULT), offered)
+        # No scenario asks for a raw dump; the kselftests do.
+        self.assertCountEqual((*CAPABILITIES, *OFF_BY_DEFAULT, "resource-dump"),
+                              offered)
 
 
 class Entries(LabTest):
