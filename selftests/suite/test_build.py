@@ -104,7 +104,10 @@ class Dkms(LabTest):
         self.assertEqual(demo.returncode, 0, demo.stdout)
         self.assertRegex(demo.stdout, r"(?s)Installing \S+/updates/dkms/efa.ko"
                          r".*# modprobe efa.*PORT_ACTIVE.*no receive posted, "
-                         r"16 unsolicited completions, 524288 bytes checked")
+                         r"16 unsolicited completions, 524288 bytes checked"
+                         r".*updates/dkms/mlx5_ib.ko"
+                         r".*rx_write_requests 100\s+rx_read_requests 0"
+                         r".*rx_write_requests 0\s+rx_read_requests 30")
 
     def shadows_and_restores(self, kernel):
         intree = build.intree_module(nics.find("efa"), kernel,
