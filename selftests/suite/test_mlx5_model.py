@@ -21,15 +21,15 @@ OPTIONAL = """
 
 @full
 class Mlx5Model(LabTest):
-    def prove(self, nic, classes, count, withheld=()):
+    def prove(self, nic, classes, count, settings=(), kernel="newest",
+              driver="intree"):
         share = self.scratch()
         shutil.copy(GUEST_TESTS, share)
         names = " ".join(f"{GUEST_TESTS.stem}.{each}" for each in classes)
         result = self.lab(f"modprobe ib_umad; python3 -B -m unittest {names} "
-                          "2>&1", nic=nic, kernel="newest", driver="intree",
-                          settings=[f"no-cap={name}" for name in withheld],
-                          share=share)
-        self.assertEqual(re.findall(r"Ran (\d+) tests.*\s+OK$",
+                          "2>&1", nic=nic, kernel=kernel, driver=driver,
+                          settings=settings, share=share)
+        self.assertEqual(re.findall(r"Ran (\d+) tests? .*\s+OK$",
                                     result.output()), [str(count)])
 
     def test_roce(self):
@@ -39,4 +39,10 @@ class Mlx5Model(LabTest):
         self.prove("mlx5-ib", ["Offered", "Subnet"], 11)
 
     def test_infiniband_without_options(self):
-        self.prove("mlx5-ib", ["Withheld", "Subnet"], 8, OPTIONAL)
+        self.prove("mlx5-ib", ["Withheld", "Subnet"], 8,
+                   [f"no-cap={name}" for name in OPTIONAL])
+
+    def test_qp1_through_other_qps(self):
+        for driver in "intree", "verbena":
+            self.prove("mlx5-ib", ["GeneralServices"], 1,
+                       ["cap=set-deth-sqpn"], "6.12", driver)

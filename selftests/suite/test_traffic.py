@@ -255,3 +255,20 @@ class Mlx5Traffic(Pairs):
     @full
     def test_verbena_roce_debug(self):
         self.exchange("mlx5", "debug", "verbena")
+
+
+# Deleting a namespace sends the device home from a work item of the kernel's.
+NAMESPACE = r"""
+pci=$(basename "$(readlink /sys/class/infiniband/$RDMA_DEV/device)")
+ip netns add away
+devlink dev reload "pci/$pci" netns away
+[ -z "$(devlink dev show)" ]
+ip netns delete away
+until [ -n "$(devlink dev show)" ] && ibv_devinfo; do sleep 0.2; done
+"""
+
+
+class Mlx5Namespace(LabTest):
+    @full
+    def test_the_device_returns_from_a_deleted_namespace(self):
+        self.assertIn("hca_id", self.lab(NAMESPACE, nic="mlx5").output())

@@ -103,6 +103,7 @@ static const struct cap caps[] = {
 	GENERAL(ud, 1, ALWAYS),
 	GENERAL(xrc, 1, ALWAYS),
 	GENERAL(stat_rate_support, MLX5_STATIC_RATES, ALWAYS),
+	GENERAL(set_deth_sqpn, 1, WITH(SOURCE_QP)),
 	GENERAL(apm, 1, WITH(PATH_MIGRATION)),
 	GENERAL(ece_support, 1, WITH(ECE)),
 	GENERAL(log_max_mcg, MLX5_LOG_GROUPS, WITH(MULTICAST)),

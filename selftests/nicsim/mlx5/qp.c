@@ -102,6 +102,9 @@ static bool choose_service(struct mlx5_command *command, struct mlx5_qp *qp)
 		return make_special(command, &command->mlx5->state.smi,
 				    MLX5_SMI_NUMBER);
 	case MLX5_QPC_ST_UD:
+		qp->qp.alias = IFC_GET(qpc, qp->context, deth_sqpn);
+		if (qp->qp.alias && !mlx5_require(command, MLX5_HAS_SOURCE_QP))
+			return false;
 		qp->qp.ignores_own_multicast =
 			IFC_GET(qpc, qp->context, block_lb_mc);
 		qp->qp.service = SERVICE_UNRELIABLE_DATAGRAM;

@@ -30,6 +30,7 @@ static const char *const option_names[MLX5_OPTION_COUNT] = {
 	[MLX5_HAS_ROCE_ACCL_COUNTERS] = "roce-accl-counters",
 	[MLX5_HAS_COUNTER_REBIND] = "rts2rts-counter-set",
 	[MLX5_HAS_SCATTER_TO_CQE] = "scatter-to-cqe",
+	[MLX5_HAS_SOURCE_QP] = "set-deth-sqpn",
 	[MLX5_HAS_SMI] = "smi",
 	[MLX5_HAS_SPECIAL_MKEYS] = "special-mkeys",
 	[MLX5_HAS_UAR_4K] = "uar-4k",
@@ -52,8 +53,9 @@ static struct mlx5_settings *settings_of(struct nic *nic)
 void mlx5_settings_init(struct mlx5_settings *settings)
 {
 	*settings = (struct mlx5_settings){
-		.options = (BIT_ULL(MLX5_OPTION_COUNT) - 1) &
-			   ~BIT_ULL(MLX5_HAS_ODP),
+		.options =
+			(BIT_ULL(MLX5_OPTION_COUNT) - 1) &
+			~(BIT_ULL(MLX5_HAS_ODP) | BIT_ULL(MLX5_HAS_SOURCE_QP)),
 		.pkeys[0] = MLX5_DEFAULT_PKEY,
 		.faults.command_name = mlx5_command_name,
 		.faults.opcode_limit = MLX5_CMD_OP_MAX,

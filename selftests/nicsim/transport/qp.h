@@ -208,6 +208,7 @@ struct qp {
 	struct connection connection;
 	/* A receive may overrun its region where the message does not reach. */
 	bool ignores_unused_room;
+	u32 alias; /* if not 0, the number that its datagrams say they are from */
 	bool manages_subnet; /* QP0, which talks only to its like */
 	bool ignores_own_multicast;
 	bool has_shared_receives; /* which an error does not flush */

@@ -14,7 +14,7 @@ static struct completion arrival_of(const struct request *request)
 		.is_receive = true,
 		.source = &request->sender->port->gid,
 		.route = &request->wr->destination.route,
-		.source_qp = request->sender->number,
+		.source_qp = request->sender->alias ?: request->sender->number,
 		.length = request->buffer->length,
 		.has_immediate = request->wr->has_immediate,
 		.immediate = request->wr->immediate,

@@ -24,6 +24,7 @@ PORT = Path("/sys/class/infiniband", DEVICE, "ports/1")
 GRH_SIZE, QKEY = 40, 0x5eed1234
 TEXT = b"through the model"
 TARGET = 1024
+REGISTER_AGENT, ENABLE_PKEY = 0xc01c1b01, 0x1b03
 # Only turns a hang into a failure.
 SECONDS_PER_TEST = 120
 
@@ -204,10 +205,27 @@ class Withheld(Verbs):
                                   "packet_seq_err"})
 
 
+class GeneralServices(Verbs):
+    """For InfiniBand."""
+
+    CLASS, SEND = 0x21, 3
+
+    def test_a_mad_comes_from_qp1(self):
+        mad = struct.pack(">4B20x", 1, self.CLASS, 1, self.SEND) + TEXT
+        with open("/dev/infiniband/umad0", "r+b", buffering=0) as umad:
+            fcntl.ioctl(umad, ENABLE_PKEY)
+            agent = fcntl.ioctl(umad, REGISTER_AGENT, struct.pack(
+                "=4xQ8x3B5x", 1 << self.SEND, 1, self.CLASS, 1))[:4]
+            umad.write(agent + struct.pack(">16xIIH34x", 1, 0x80010000,
+                                           sysfs("lid")) + mad.ljust(256))
+            received = umad.read(4096)
+        self.assertEqual(struct.unpack_from(">I", received, 20), (1,))
+        self.assertIn(TEXT, received)
+
+
 class Subnet(Verbs):
     """For InfiniBand."""
 
-    REGISTER_AGENT, ENABLE_PKEY = 0xc01c1b01, 0x1b03
     LID_ROUTED, DIRECTED = 0x01, 0x81
 
     def get(self, kind, attribute):
@@ -216,8 +234,8 @@ class Subnet(Verbs):
         mad = struct.pack(">4B4xQH2xI8xHH220x", 1, kind, 1, 1, 99, attribute,
                           0, 0xffff, 0xffff)
         with open("/dev/infiniband/umad0", "r+b", buffering=0) as umad:
-            fcntl.ioctl(umad, self.ENABLE_PKEY)
-            agent = fcntl.ioctl(umad, self.REGISTER_AGENT,
+            fcntl.ioctl(umad, ENABLE_PKEY)
+            agent = fcntl.ioctl(umad, REGISTER_AGENT,
                                 struct.pack("20x3B5x", 0, kind, 1))[:4]
             umad.write(agent + struct.pack("4I", 0, 60000, 0, 0) +
                        struct.pack(">8xH34x", lid) + mad)
