@@ -18,7 +18,7 @@ GROUPS = (
      "congestion-counters", "out-of-sequence-counter"),
     ("dc", "blueflame", "smi", "block-multicast-loopback", "error-counters"),
     ("scatter-to-cqe", "relaxed-ordering", "multicast", "uar-4k",
-     "retransmission-counters", "icrc-counter"),
+     "retransmission-counters", "icrc-counter", "set-deth-sqpn"),
     ("umr-relaxed-ordering", "cq-resize", "path-migration",
      "loopback-control", "roce-accl-counters", "vport-counters"),
     ("rts2rts-counter-set", "packet-based-credits", "special-mkeys",
