@@ -59,9 +59,9 @@ def capture(suite: Suite, scenarios: Sequence[Scenario], kernel: str,
     ours, theirs = socket.socketpair()
     guest = Puppet(ours, suite.nic)
     played: Played = {}
-    with (cache.build_dir(f"conformance-{driver}-{kernel}") as folder,
+    with (cache.build_dir(f"conformance-{suite.nic}-{driver}-{kernel}") as home,
           ThreadPoolExecutor(1) as pool):
-        trace = folder / "trace.jsonl"
+        trace = home / "trace.jsonl"
         with theirs:
             playing = pool.submit(play, guest,
                                   (suite.first, *scenarios, suite.last), played)
