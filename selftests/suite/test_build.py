@@ -43,6 +43,7 @@ class Build(LabTest):
             with self.subTest(kernel):
                 self.builds_without_a_warning(kernel, "amd64")
 
+    @full
     def test_arm64_newest(self):
         self.builds_without_a_warning("newest", "arm64")
 
