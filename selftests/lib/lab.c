@@ -23,6 +23,11 @@ bool in_lab(void)
 	return found;
 }
 
+bool iommu_is_emulated(void)
+{
+	return in_lab() && file_exists("/sys/kernel/iommu_groups/0");
+}
+
 void require_model(void)
 {
 	if (!in_lab())

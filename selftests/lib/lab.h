@@ -7,6 +7,9 @@
 
 bool in_lab(void);
 
+/* True in the debug guests, where each DMA mapping takes milliseconds. */
+bool iommu_is_emulated(void);
+
 /* Skips the case on a real NIC. */
 void require_model(void);
 

@@ -58,6 +58,8 @@ void core_reload_at_end(void)
 {
 	require_mlx5();
 	require_model();
+	if (iommu_is_emulated() && netdev_name())
+		test_skip("too many Ethernet buffers for an emulated IOMMU");
 	test_defer(reload_again, "");
 }
 

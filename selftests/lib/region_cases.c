@@ -83,7 +83,7 @@ struct buffer register_large(struct ibv_pd *pd, size_t pages)
 	int fd = create_memfd(window);
 	uint8_t *memory;
 
-	if (in_lab() && file_exists("/sys/kernel/iommu_groups/0"))
+	if (iommu_is_emulated())
 		test_skip("too many pages for an emulated IOMMU");
 
 	memory =

@@ -83,9 +83,10 @@ static void the_module_is_unloaded(void)
 
 static void mlx5_core_lets_go(void)
 {
-	struct pair pair = hold_everything();
+	struct pair pair;
 
 	core_reload_at_end();
+	pair = hold_everything();
 	function_unbind_if_bound();
 	assert_cut_off(&pair);
 }

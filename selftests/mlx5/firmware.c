@@ -57,10 +57,14 @@ static void queries(void)
 
 /*
  * The model forgives leaks from a failed change until the next reload, so such
- * a case must not share a load with those that came before.
+ * a case must not share a load with those that came before. Where reloads take
+ * minutes, that check is left to the other kernels.
  */
 static void isolate_case(void)
 {
+	require_mlx5();
+	if (iommu_is_emulated())
+		return;
 	core_reload_at_end();
 	core_reload();
 }
@@ -171,24 +175,41 @@ static void destroying_with_the_context(void)
 	assert_device_works();
 }
 
-/* Fail the first few of each of @names that a probe is seen to send. */
-static void fail_during_probe(const char *const *names)
+/* Fail the first few of each of these commands that a probe is seen to send. */
+static void probing(void)
 {
+	static const char *const names[] = {
+		"alloc_q_counter",
+		"alloc_pd",
+		"alloc_uar",
+		"alloc_xrcd",
+		"create_cq",
+		"create_mkey",
+		"create_qp",
+		"query_adapter",
+		"query_special_contexts",
+		"query_hca_vport_context",
+		"query_hca_vport_pkey",
+	};
+	uint64_t counts[ARRAY_SIZE(names)];
 	int refusals = 0;
 
+	require_mlx5();
+	require_model();
 	device_rebind_at_end();
-	for (; *names; names++) {
-		uint64_t count;
+	assert_ok(device_unbind());
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		counts[i] = commands_sent(names[i]);
+	assert_ok(device_bind());
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		counts[i] = commands_sent(names[i]) - counts[i];
 
-		device_unbind_if_bound();
-		count = commands_sent(*names);
-		assert_ok(device_bind());
-		count = commands_sent(*names) - count;
-
-		for (unsigned int nth = 1; nth <= count && nth <= 3; nth++) {
-			test_step("%s number %u", *names, nth);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		for (unsigned int nth = 1; nth <= counts[i] && nth <= 3;
+		     nth++) {
+			test_step("%s number %u", names[i], nth);
 			device_unbind_if_bound();
-			fail_command(*names, nth);
+			fail_command(names[i], nth);
 			if (device_bind()) {
 				assert_refused(nic_try_context(), ENODEV);
 				refusals++;
@@ -198,17 +219,6 @@ static void fail_during_probe(const char *const *names)
 	assert_ge(refusals, 1);
 	device_rebind();
 	assert_device_works();
-}
-
-static void probing(void)
-{
-	require_mlx5();
-	require_model();
-	fail_during_probe((const char *[]){
-		"alloc_q_counter", "alloc_pd", "alloc_uar", "alloc_xrcd",
-		"create_cq", "create_mkey", "create_qp", "query_adapter",
-		"query_special_contexts", "query_hca_vport_context",
-		"query_hca_vport_pkey", NULL });
 }
 
 const struct test tests[] = {

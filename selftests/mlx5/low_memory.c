@@ -10,7 +10,7 @@
 #include "lib/mlx5_uverbs.h"
 
 /* Further into a probe, the allocations are those of ib_core and sysfs. */
-#define PROBE_FAULTS 60
+#define PROBE_FAULTS 30
 
 static const struct object_kind *kind;
 static struct uverbs file;

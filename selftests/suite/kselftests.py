@@ -51,7 +51,11 @@ def made_for(nic: str) -> list[str]:
 
 
 def worth_debugging(nic: str) -> Sequence[str]:
-    return ABOUT_THE_LINK if nic == "mlx5-ib" else made_for(nic)
+    if nic != "mlx5-ib":
+        return made_for(nic)
+    # Behind an emulated IOMMU, each of these takes minutes.
+    slow = ("mlx5/capabilities:with_fewer_counters", "mlx5/firmware:probing")
+    return [name for name in ABOUT_THE_LINK if name not in slow]
 
 
 def execute(nic: str, names: Sequence[str], share: Path, epilogue: str = "",

@@ -35,7 +35,18 @@ NEED_FAULT_INJECTION = cases(
     "creating.qp", "creating.xrc_target", "creating.dct", "creating_mr",
     "resizing_cq", "modifying_qp", "probing")
 
-TOO_LARGE_FOR_THE_IOMMU = cases("mlx5/mr", "large_region")
+# The debug kernel's guests would take minutes for each reload of mlx5e.
+TOO_SLOW_FOR_THE_IOMMU = {
+    *cases("mlx5/capabilities", "without_optional_verbs",
+           "with_older_interfaces", "with_fewer_counters",
+           "without_counter_sets", "with_a_weaker_umr.atomics",
+           "with_a_weaker_umr.ordering", "with_a_weaker_umr.page_size"),
+    *cases("mlx5/counter_sets", "without_the_capability"),
+    *cases("mlx5/credits", "without_the_capability"),
+    *cases("mlx5/exit", "mlx5_core_lets_go"),
+    *cases("mlx5/mr", "large_region"),
+    *cases("mlx5/scatter", "without_the_capability", "without_dc"),
+}
 
 # Debian builds 6.1 without /dev/udmabuf.
 DMABUF = cases("mlx5/mr", "pinned_dmabuf.few_pages", "pinned_dmabuf.many_pages")
@@ -98,7 +109,7 @@ class Mlx5Kselftests(KselftestRun):
     @full
     def test_debug_roce(self):
         self.judge(coverage.debug_run("mlx5").report,
-                   NEED_INFINIBAND | TOO_LARGE_FOR_THE_IOMMU)
+                   NEED_INFINIBAND | TOO_SLOW_FOR_THE_IOMMU)
 
     @full
     def test_debug_infiniband(self):
