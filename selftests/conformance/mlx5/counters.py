@@ -74,6 +74,9 @@ def automatic(bench: Bench, context: Context, criteria: int) -> None:
 
 def binding(bench: Bench) -> None:
     context = bench.open()
+    # First, since 6.1's core refuses automatic mode after any failed bind.
+    for criteria in (BY_TYPE, BY_PROCESS, BY_TYPE | BY_PROCESS):
+        automatic(bench, context, criteria)
     for kind, state in itertools.product(COUNTED, UPWARDS):
         bind_and_unbind(bench, context, kind, state)
 
@@ -90,8 +93,6 @@ def binding(bench: Bench) -> None:
     qps[1].advance(State.RTS)
     for qp in qps:
         qp.destroy()
-    for criteria in (BY_TYPE, BY_PROCESS, BY_TYPE | BY_PROCESS):
-        automatic(bench, context, criteria)
 
 
 def without_rebinding(bench: Bench) -> None:

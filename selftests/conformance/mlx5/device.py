@@ -28,6 +28,7 @@ def load(guest: Puppet) -> None:
     context = bench.open()
     context.query_device()
     context.query_port()
+    context.try_qp(Kind.RC)
     bench.close()
     bench.unbind()
 
@@ -50,12 +51,20 @@ def unload(guest: Puppet) -> None:
 
 def claim_port(bench: Bench, context: Context) -> None:
     """Sets the subnet manager's bit of the capability mask, and clears it."""
-    claim = "/dev/infiniband/issm0"
+    # Older kernels offer the file on ports that cannot have a manager, too.
+    if bench.is_roce or "smi" in bench.toggled:
+        return
     with bench.guest.step("claim the port"):
-        if bench.guest.shell(f"ls {claim} 2>/dev/null || true"):
-            fd = bench.guest.open(claim)
-            context.query_port()
-            bench.guest.call("close", fd)
+        fd = bench.guest.open("/dev/infiniband/issm0")
+        context.query_port()
+        bench.guest.call("close", fd)
+
+
+def read_port_counters(bench: Bench, names: str) -> None:
+    """Those of traffic still count what earlier scenarios have sent."""
+    bench.guest.observe(
+        "port counters", f"cd {SYSFS}/ports/1/counters && grep -s '' {names} | "
+        r"sed -E 's/(data|packets):.*/\1:readable/'")
 
 
 def tour(bench: Bench) -> None:
@@ -98,8 +107,7 @@ def tour(bench: Bench) -> None:
     context.qp(Kind.UD, State.INIT).multicast("attach", 1)
     counters.bind_and_unbind(bench, context, Kind.RC, State.RTS)
     counters.read_port(bench)
-    bench.guest.observe("port counters", f"cd {SYSFS}/ports/1/counters && "
-                        "grep -s '' port_rcv_data symbol_error || true")
+    read_port_counters(bench, "port_rcv_data symbol_error")
     datagrams.send_one(bench)
     claim_port(bench, context)
     # A second context also turns loopback on.
@@ -184,9 +192,9 @@ def port(bench: Bench) -> None:
             ("port", "ports/1/cap_mask ports/1/l* ports/1/*state ports/1/rate "
              "ports/1/sm_*"),
             ("tables", "ports/1/gids/* ports/1/gid_attrs/types/* "
-             "ports/1/pkeys/? ports/1/pkeys/127"),
-            ("port counters", "ports/1/counters/*")):
+             "ports/1/pkeys/? ports/1/pkeys/127")):
         guest.observe(label, f"cd {SYSFS} && grep -s '' {files} || true")
+    read_port_counters(bench, "*")
     counters.read_port(bench)
     for text in ("a node", "x" * 64):
         with guest.step(f"describe as {text}"):
