@@ -27,6 +27,8 @@ static const struct nic_type *const nic_types[] = {
 	&mlx5_roce_nic_type,
 	&mlx5_ib_nic_type,
 #endif
+	&hns_hip08_nic_type,
+	&hns_hip09_nic_type,
 };
 
 struct options {

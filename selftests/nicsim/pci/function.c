@@ -28,6 +28,7 @@ static void define_header(struct pci_function *pci)
 		      PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER |
 			      PCI_COMMAND_INTX_DISABLE);
 	define_config(pci, PCI_STATUS, 2, PCI_STATUS_CAP_LIST, 0);
+	define_config(pci, PCI_REVISION_ID, 1, pci->revision, 0);
 	define_config(pci, PCI_CLASS_PROG, 3, pci->layout->class_code, 0);
 	define_config(pci, PCI_SUBSYSTEM_VENDOR_ID, 2, pci->vendor_id, 0);
 	define_config(pci, PCI_SUBSYSTEM_ID, 2, pci->device_id, 0);

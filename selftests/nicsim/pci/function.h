@@ -48,6 +48,7 @@ struct pci_function {
 	struct host *host;
 	u16 vendor_id; /* a change of either id shows after pci_reset() */
 	u16 device_id;
+	u8 revision;
 
 	u8 config[PCI_CFG_SPACE_SIZE];
 	u8 config_writable[PCI_CFG_SPACE_SIZE];

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Clearing a QP's congestion context on HIP08: reset the done flag, clear, and
+ * query until done. The flag names no QP, so sequences must not overlap.
+ */
+#include "hns/command.h"
+
+#define INTERLEAVED "SCC clear sequences are interleaved: "
+
+bool hns_scc_reset_flag(struct hns_command *command)
+{
+	struct hns *hns = command->hns;
+	struct hns_scc *scc = &hns->roce.scc;
+
+	if (!hns_require(hns, HNS_HAS_FLOW_CONTROL))
+		return false;
+	if (scc->was_interrupted)
+		scc->phase = HNS_SCC_IDLE;
+	scc->was_interrupted = false;
+	if (scc->phase == HNS_SCC_FLAG_RESET)
+		return hns_violation(hns,
+				     INTERLEAVED "the flag is reset twice");
+	/* After a miss, this is how a driver that has timed out goes on. */
+	if (scc->phase == HNS_SCC_CLEARING && !scc->queries)
+		return hns_violation(hns,
+				     INTERLEAVED "nobody has asked about QP %u",
+				     scc->qp_number);
+	scc->phase = HNS_SCC_FLAG_RESET;
+	return true;
+}
+
+bool hns_scc_clear(struct hns_command *command)
+{
+	static const __le32 zeroes[WORDS(HNS_SCC_SIZE_HIP09)];
+	u32 number = hns_get(command->payload, HNS_SCC_CLEAR_QP);
+	struct hns *hns = command->hns;
+	struct hns_scc *scc = &hns->roce.scc;
+
+	if (!hns_require(hns, HNS_HAS_FLOW_CONTROL))
+		return false;
+	if (scc->phase != HNS_SCC_FLAG_RESET)
+		return hns_violation(hns,
+				     INTERLEAVED
+				     "the flag was not reset for QP %u",
+				     number);
+	scc->phase = HNS_SCC_IDLE;
+	if (hns_find(hns, qps, number) &&
+	    !hns_unless_excused(hns, "QP %u is not in RESET", number))
+		return false;
+	if (!hns_table_store(hns, HNS_SCC_TABLE, number, zeroes))
+		return false;
+
+	scc->phase = HNS_SCC_CLEARING;
+	scc->qp_number = number;
+	scc->queries = 0;
+	scc->cleared[number] = false;
+	return true;
+}
+
+bool hns_scc_query(struct hns_command *command)
+{
+	struct hns *hns = command->hns;
+	u32 done_after = hns->settings.scc_done_after;
+	struct hns_scc *scc = &hns->roce.scc;
+
+	if (!hns_require(hns, HNS_HAS_FLOW_CONTROL))
+		return false;
+	if (scc->phase != HNS_SCC_CLEARING)
+		return hns_violation(hns, INTERLEAVED "no clear is under way");
+	if (scc->queries < UINT32_MAX)
+		scc->queries++;
+	if (done_after && scc->queries >= done_after) {
+		scc->cleared[scc->qp_number] = true;
+		scc->phase = HNS_SCC_IDLE;
+	}
+	hns_set(command->payload, HNS_SCC_QUERY_DONE,
+		scc->phase == HNS_SCC_IDLE);
+	return true;
+}
+
+void hns_scc_interrupt(struct hns *hns, u16 opcode)
+{
+	if (opcode == HNS_OP_SCC_RESET_FLAG || opcode == HNS_OP_SCC_CLEAR ||
+	    opcode == HNS_OP_SCC_QUERY)
+		hns->roce.scc.was_interrupted = true;
+}
+
+bool hns_scc_check_cleared(struct hns *hns, u32 qp_number)
+{
+	return hns->is_hip09 || !hns_offers(hns, HNS_HAS_FLOW_CONTROL) ||
+	       hns->roce.scc.cleared[qp_number] ||
+	       hns_violation(
+		       hns,
+		       "QP %u leaves RESET without its SCC context cleared",
+		       qp_number);
+}
+
+bool hns_query_scc(struct hns_mail *mail)
+{
+	struct hns *hns = mail->hns;
+	__le32 context[WORDS(HNS_SCC_SIZE_HIP09)];
+
+	return hns_require(hns, HNS_HAS_FLOW_CONTROL) &&
+	       hns_table_load(hns, HNS_SCC_TABLE, mail->tag, context) &&
+	       hns_mail_reply(mail, context,
+			      hns->roce.tables[HNS_SCC_TABLE].entry_size);
+}
