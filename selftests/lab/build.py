@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from . import cache, kernels, toolbox
+from . import arm64, cache, kernels, toolbox
 from .cache import CHECKOUT
 from .kernels import Headers, Kernel
 from .nics import Nic
@@ -110,7 +110,8 @@ def initramfs(kernel: Kernel) -> Path:
         files = path / "files"
         (files / "modules").mkdir(parents=True)
         shutil.copy(init, files / "init")
-        shutil.copy(toolbox.tree() / "usr/bin/busybox", files)
+        shutil.copy(arm64.busybox() if kernel.arch == "arm64" else
+                    toolbox.tree() / "usr/bin/busybox", files)
         for number, module in enumerate(kernel.initramfs_modules):
             shutil.copy(module, files / f"modules/{number:02}-{module.name}")
         toolbox.check(["sh", "-c", "find . | cpio -o -H newc -R 0:0 >../cpio"],

@@ -100,13 +100,18 @@ def dependencies(package: str, suite: str) -> list[str]:
 
 
 def unpack(packages: Iterable[str], suite: str, into: Path,
-           with_dependencies: bool = False) -> None:
+           with_dependencies: bool = False, arch: str = "amd64") -> None:
     downloads = into / ".downloads"
     (downloads / "partial").mkdir(parents=True)
     verb: Sequence[str] = ["download"]
     if with_dependencies:
         verb = ["install", "--download-only",
                 "-o", f"Dir::Cache::Archives={downloads}"]
+    if arch != "amd64":
+        # apt's binary caches hold for one native architecture only.
+        verb = [*verb, "-o", f"APT::Architecture={arch}",
+                "-o", "Dir::Cache::pkgcache=",
+                "-o", "Dir::Cache::srcpkgcache="]
     check(["apt-get", "-c", apt_config(), "-qq", "-t", suite, *verb,
            *packages], "downloading packages", cwd=downloads)
 
@@ -131,9 +136,11 @@ def unpack(packages: Iterable[str], suite: str, into: Path,
     shutil.rmtree(downloads)
 
 
-def unpack_system(packages: Iterable[str], suite: str, into: Path) -> None:
+def unpack_system(packages: Iterable[str], suite: str, into: Path,
+                  arch: str = "amd64") -> None:
     """Makes a root file system in which the packages' programs run."""
-    unpack([*ESSENTIAL, *packages], suite, into, with_dependencies=True)
+    unpack([*ESSENTIAL, *packages], suite, into, with_dependencies=True,
+           arch=arch)
     for name, target in ALTERNATIVES.items():
         link = into / "usr/bin" / name
         if link.with_name(target).exists() and not link.is_symlink():

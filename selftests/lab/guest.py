@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import toolbox
+from . import arm64, toolbox
 from .options import Options
 from .process import LabError, spawn
 
@@ -40,6 +40,7 @@ class Boot:
     initramfs: Path
     root: Path
     folder: Path
+    arch: str
 
 
 def address(host: int) -> str:
@@ -71,8 +72,13 @@ class Guest:
         debug = self.options.debug
         memory = "2G" if debug else "1G"
         peer = (self.host + 1) % self.options.hosts
+        console, machine = "ttyS0", (
+            "-M", "q35,memory-backend=ram,sata=off,smbus=off,i8042=off",
+            "-accel", accelerator(), "-cpu", "max,la57=off")
+        if self.boot.arch == "arm64":
+            console, machine = arm64.CONSOLE, arm64.MACHINE
         cmdline = [
-            "console=ttyS0", "loglevel=5", "panic=-1", "oops=panic",
+            f"console={console}", "loglevel=5", "panic=-1", "oops=panic",
             "no_timer_check", "mitigations=off", "cryptomgr.notests",
             "tsc=reliable", f"LAB_HOST={self.host}",
             f"LAB_ADDRESS={address(self.host)}", f"LAB_PEER={address(peer)}"]
@@ -81,8 +87,7 @@ class Guest:
                         "kasan_multi_shot"]
         return [
             "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none",
-            "-M", "q35,memory-backend=ram,sata=off,smbus=off,i8042=off",
-            "-accel", accelerator(), "-cpu", "max,la57=off",
+            *machine,
             "-smp", str(2 if debug else self.options.cpus), "-m", memory,
             "-object", f"memory-backend-memfd,id=ram,size={memory},share=on",
             *(["-device", "intel-iommu,caching-mode=on"] if debug else []),
@@ -155,11 +160,12 @@ class Guest:
             mounts[SHARE_DIR] = self.options.share.resolve()
         if accelerator() == "kvm":
             mounts["/dev/kvm"] = Path("/dev/kvm")
-        argv = ["qemu-system-x86_64", *arguments, *self.nic_arguments()]
+        arguments += self.nic_arguments()
+        argv = (arm64.qemu(arguments, mounts) if self.boot.arch == "arm64" else
+                toolbox.command(["qemu-system-x86_64", *arguments], mounts))
         with open(self.qemu_log, "wb") as log:
             self.process = stack.enter_context(spawn(
-                toolbox.command(argv, mounts), stdout=log, stderr=log,
-                pass_fds=fds))
+                argv, stdout=log, stderr=log, pass_fds=fds))
         for end in ends:
             end.close()
 

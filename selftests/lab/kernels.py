@@ -43,6 +43,7 @@ class Kernel:
     image: Path
     modules: Path
     initramfs_modules: tuple[Path, ...]
+    arch: str
 
 
 def packaged_release(name: str, arch: str) -> str:
@@ -133,10 +134,11 @@ def select_modules(installed: Path, home: Path,
 
 
 def fill_packaged(name: str, release: str, home: Path,
-                  extra: tuple[str, ...]) -> None:
-    package = f"linux-image-{release}"
+                  extra: tuple[str, ...], arch: str) -> None:
+    package = f"linux-image-{release}:{arch}"
     # Newer kernels come in several packages, all named for the release.
-    parts = [needed for needed in debian.dependencies(package, SUITES[name])
+    parts = [f"{needed}:{arch}"
+             for needed in debian.dependencies(package, SUITES[name])
              if needed.endswith(release)]
     unpacked = home / "unpacked"
     debian.unpack([package, *parts], SUITES[name], unpacked)
@@ -173,7 +175,8 @@ def fill_debug(home: Path) -> None:
     cache.remove(tree)
 
 
-def kernel(name: str, extra: tuple[str, ...] = ()) -> Kernel:
+def kernel(name: str, extra: tuple[str, ...] = (),
+           arch: str = "amd64") -> Kernel:
     """Returns a kernel with extra modules; the debug one has all of its."""
     modules = (BOOT_MODULES, RDMA_MODULES)
     if name == "debug":
@@ -185,11 +188,11 @@ def kernel(name: str, extra: tuple[str, ...] = ()) -> Kernel:
         release = home / "headers/include/config/kernel.release"
         found = Headers(release.read_text().strip(), home / "headers")
     else:
-        found = headers(name)
+        found = headers(name, arch)
         home = cache.entry(
             f"kernel-{name}", (found.release, modules, *extra),
             f"fetching kernel {found.release}",
-            lambda path: fill_packaged(name, found.release, path, extra))
+            lambda path: fill_packaged(name, found.release, path, extra, arch))
     boot = (home / "boot-modules").read_text().split()
     return Kernel(found, home / "vmlinuz", home / "modules",
-                  tuple(home / "modules" / module for module in boot))
+                  tuple(home / "modules" / module for module in boot), arch)

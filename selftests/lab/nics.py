@@ -17,19 +17,28 @@ class Nic:
     base_module: str = ""
     has_verbena_driver: bool = True
     is_roce: bool = False
+    # Where Debian's kernels have its drivers.
+    arch: str = "amd64"
+    # Modules that it needs, and that `module` does not depend on.
+    siblings: tuple[str, ...] = ()
 
     @property
     def packaged_modules(self) -> tuple[str, ...]:
         """What guests need of a packaged kernel, besides the RDMA core."""
-        return () if self.intree_folder else (self.module,)
+        return () if self.intree_folder else (self.module, *self.siblings)
 
 
 NAMES = ("efa", "mlx5", "mlx5-ib", "hns", "hns09")
+
+HNS = Nic("hns_roce_hw_v2", base_module="hns3", has_verbena_driver=False,
+          is_roce=True, arch="arm64", siblings=("hclge", "hns3"))
 
 MODELLED = {
     "efa": Nic("efa", "drivers/infiniband/hw/efa", "CONFIG_INFINIBAND_EFA"),
     "mlx5": Nic("mlx5_ib", base_module="mlx5_core", is_roce=True),
     "mlx5-ib": Nic("mlx5_ib", base_module="mlx5_core"),
+    "hns": HNS,
+    "hns09": HNS,
 }
 
 
@@ -38,6 +47,11 @@ def find(name: str) -> Nic:
         raise LabError(f"there is no model of {name}; "
                        f"the lab has: {', '.join(MODELLED)}")
     return MODELLED[name]
+
+
+def guest_arch(options: Options) -> str:
+    """The debug kernel has every NIC's drivers, and is amd64 only."""
+    return "amd64" if options.debug else find(options.nic).arch
 
 
 def check_supported(options: Options) -> None:

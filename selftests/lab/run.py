@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import build, cache, guest, kernels, nics, rootfs, streams
+from . import arm64, build, cache, guest, kernels, nics, rootfs, streams
 from .conductor import Conductor
 from .guest import Boot, Guest
 from .model import Model
@@ -79,7 +79,8 @@ def prepare(options: Options, command: Sequence[str] | None,
             folder: Path) -> Boot:
     """Provides what guests boot from, and what they see at /opt/lab."""
     nic = nics.find(options.nic)
-    kernel = kernels.kernel(options.kernel, nic.packaged_modules)
+    kernel = kernels.kernel(options.kernel, nic.packaged_modules,
+                            nics.guest_arch(options))
     files = folder / "guest"
     shutil.copytree(Path(__file__).with_name("agent"), files / "bin")
     stage_modules(options, kernel, files)
@@ -87,6 +88,7 @@ def prepare(options: Options, command: Sequence[str] | None,
     settings = {
         "module": nic.module,
         "base_module": nic.base_module,
+        "siblings": " ".join(nic.siblings),
         "roce": "yes" if nic.is_roce else "",
         "driver": options.driver,
         "autoload": "yes" if options.autoload else "",
@@ -99,7 +101,9 @@ def prepare(options: Options, command: Sequence[str] | None,
     if command:
         (files / "command").write_bytes(
             os.fsencode(f"exec {shlex.join(command)}\n"))
-    return Boot(kernel.image, build.initramfs(kernel), rootfs.image(), folder)
+    root = arm64.root_image() if kernel.arch == "arm64" else rootfs.image()
+    return Boot(kernel.image, build.initramfs(kernel), root, folder,
+                kernel.arch)
 
 
 def watch_output(guests: Sequence[Guest], loop: streams.Loop,
