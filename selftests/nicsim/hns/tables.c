@@ -8,6 +8,8 @@
 #include "hns/command.h"
 
 #define POINTER_SIZE_SHIFT 3
+/* Reaches beyond every number, and does not overflow. */
+#define ENDLESS_SHIFT 32
 /* A table command's opcode: the table, whether it drops, and the level. */
 #define OPCODE_TABLE GENMASK(5, 4)
 #define OPCODE_LEVEL GENMASK(1, 0)
@@ -43,9 +45,11 @@ static bool is_live(struct hns *hns, enum hns_table_kind kind, u32 number)
 /* How many objects lie behind one page of @level. */
 static u64 reach(const struct hns_table *table, unsigned int level)
 {
+	unsigned int shift = (table->hops - level) *
+			     (table->pointer_shift - POINTER_SIZE_SHIFT);
+
 	return BIT_ULL(table->page_shift) / table->entry_size
-	       << (table->hops - level) *
-			  (table->pointer_shift - POINTER_SIZE_SHIFT);
+	       << min_u64(shift, ENDLESS_SHIFT);
 }
 
 static bool check_number(struct hns *hns, enum hns_table_kind kind, u64 number)
