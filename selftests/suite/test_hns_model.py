@@ -310,11 +310,12 @@ class HnsModel(LabTest):
     @full
     def test_debug_kernel(self):
         """Its IOMMU shows whether the model touches memory that is gone."""
+        # On amd64, libhns crashes when it writes a direct WQE.
         share = self.scratch()
         result, records = self.run_in(share, ALONE + """
             lab-set reset=global
             await_resets 1
             traffic
-            """, "hns09", kernel="debug")
+            """, "hns09", kernel="debug", settings=["no-cap=direct-wqe"])
         self.check_traffic(result, 1)
         self.check_clean(share, records, ("global",))
