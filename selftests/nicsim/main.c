@@ -23,12 +23,13 @@ enum exit_status {
 
 static const struct nic_type *const nic_types[] = {
 	&efa_nic_type,
+	/* HiSilicon */
+	&hns_hip08_nic_type,
+	&hns_hip09_nic_type,
 #ifdef WITH_MLX5
 	&mlx5_roce_nic_type,
 	&mlx5_ib_nic_type,
 #endif
-	&hns_hip08_nic_type,
-	&hns_hip09_nic_type,
 };
 
 struct options {

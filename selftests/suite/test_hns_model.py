@@ -71,6 +71,8 @@ LOG = "dmesg --level=warn,err >log.$LAB_HOST\n"
 
 # 6.1 takes the mask of congestion algorithms for the number of one.
 EXPECTED_ON_6_1 = "invalid type(15) for congestion selection"
+# hclge's periodic queries get EBUSY if a reset overtakes them.
+EXPECTED_IN_RESETS = "-16"
 
 # For one guest. `traffic` moves checked data through an RQ and an SRQ.
 ALONE = r"""
@@ -108,6 +110,7 @@ reload() {
 """
 
 SCC = r"""
+from contextlib import closing
 from pyverbs.cq import CQ
 from pyverbs.device import Context
 from pyverbs.pd import PD
@@ -123,8 +126,9 @@ for settings in ("scc-done-after=1", "scc-done-after=3", "scc-done-after=0",
     subprocess.run(["lab-set", *settings.split()], check=True)
     subprocess.run(["lab-mark", settings], check=True)
     try:
-        qp = QP(pd, QPInitAttr(qp_type=2, scq=cq, rcq=cq, cap=QPCap()))
-        qp.to_init(QPAttr())
+        wanted = QPInitAttr(qp_type=2, scq=cq, rcq=cq, cap=QPCap())
+        with closing(QP(pd, wanted)) as qp:
+            qp.to_init(QPAttr())
         print("outcome: ok")
     except PyverbsRDMAError as error:
         print("outcome:", errno.errorcode[error.error_code])
@@ -275,7 +279,8 @@ class HnsModel(LabTest):
             traffic
             """, "hns")
         self.check_traffic(result, 3)
-        self.check_clean(share, records, ("function", "global"))
+        self.check_clean(share, records, ("function", "global"),
+                         EXPECTED_IN_RESETS)
 
     @full
     def test_hops_and_missing_capabilities(self):
@@ -318,4 +323,4 @@ class HnsModel(LabTest):
             traffic
             """, "hns09", kernel="debug", settings=["no-cap=direct-wqe"])
         self.check_traffic(result, 1)
-        self.check_clean(share, records, ("global",))
+        self.check_clean(share, records, ("global",), EXPECTED_IN_RESETS)

@@ -101,8 +101,8 @@ static u16 execute(struct hns_command *command,
 	return done ? HNS_RESULT_OK : HNS_RESULT_BAD_PARAMETER;
 }
 
-static void reply(struct hns_command *command, struct hns_command_ring *ring,
-		  u16 result)
+static void write_back(struct hns_command *command,
+		       struct hns_command_ring *ring, u16 result)
 {
 	for (u32 i = 0; i < command->count; i++) {
 		struct hns_descriptor *descriptor = &command->descriptors[i];
@@ -128,7 +128,7 @@ static void complete(struct hns_command *command, struct hns_command_ring *ring,
 	memcpy(in, command->descriptors, size);
 	result = fault.kind == FAULT_FAIL ? fault.status :
 					    execute(command, type);
-	reply(command, ring, result);
+	write_back(command, ring, result);
 
 	trace = host_begin_record(hns->host);
 	trace_string(trace, "queue",

@@ -30,7 +30,7 @@ void hns_eqs_remind(struct hns *hns)
 		remind(hns, &hns->roce.ceqs[i]);
 }
 
-static void overflow(struct hns *hns, struct hns_eq *eq)
+static void lose_entry(struct hns *hns, struct hns_eq *eq)
 {
 	if (eq->is_losing)
 		return;
@@ -50,7 +50,7 @@ static void post(struct hns *hns, struct hns_eq *eq, __le32 *entry)
 	if (!eq->depth)
 		return;
 	if (unread(eq) >= eq->depth) {
-		overflow(hns, eq);
+		lose_entry(hns, eq);
 		return;
 	}
 	eq->is_losing = false;

@@ -117,11 +117,12 @@ static bool check_congestion(struct hns *hns, const __le32 *context)
 {
 	u32 algorithm = hns_get(context, HNS_QPC_CONGESTION_TEMPLATE) /
 			HNS_TEMPLATES_PER_ALGORITHM;
+	bool is_hc3 = algorithm == HNS_HC3, is_dip = algorithm == HNS_DIP;
 
 	if (hns_get(context, HNS_QPC_USES_WINDOW) !=
-		    (algorithm == HNS_LDCP || algorithm == HNS_HC3) ||
-	    hns_get(context, HNS_QPC_WINDOW_IS_HC3) != (algorithm == HNS_HC3) ||
-	    hns_get(context, HNS_QPC_USES_DIP) != (algorithm == HNS_DIP))
+		    (algorithm == HNS_LDCP || is_hc3) ||
+	    hns_get(context, HNS_QPC_WINDOW_IS_HC3) != is_hc3 ||
+	    hns_get(context, HNS_QPC_USES_DIP) != is_dip)
 		return hns_violation(
 			hns, "the congestion template is another algorithm's");
 	return algorithm == HNS_DCQCN ||
