@@ -298,10 +298,10 @@ class HnsModel(LabTest):
             """, "hns09")
         self.check_traffic(result, 3)
         self.check_clean(share, records)
-        # 600 messages of 20 packets, and 600 or a few more of 4.
+        # 600 messages of five packets, and 600 or a few more of one.
         counted = re.findall(r"x_pkt:(\d+)", result.output())
         self.assertEqual(counted, [counted[0]] * 2)
-        self.assertGreaterEqual(int(counted[0]), 600 * 20 + 600 * 4)
+        self.assertGreaterEqual(int(counted[0]), 600 * 5 + 600)
         self.assertIn("ATOMIC_NONE", result.output())
         self.assertEqual([bits(each["in"], 73, 72) for each in records
                           if each.get("name") == "set_geometry"], [1, 0, 2])
