@@ -82,9 +82,8 @@ int mlx5r_netdev_follow(struct mlx5r_dev *dev)
 	list_add(&dev->port.in_followers, &followers);
 	down_read(&net_rwsem);
 	for_each_net(net) {
-		for_each_netdev(net, netdev) {
+		for_each_netdev(net, netdev)
 			consider(dev, netdev);
-		}
 	}
 	up_read(&net_rwsem);
 	rtnl_unlock();
