@@ -70,9 +70,11 @@ class Traffic(Pairs):
     def test_a_intree_proves_the_model(self):
         self.exchange("newest", "intree")
 
+    @full
     def test_verbena_6_1(self):
         self.exchange("6.1", "verbena")
 
+    @full
     def test_verbena_6_12(self):
         self.exchange("6.12", "verbena")
 
