@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
-verbena-dirs := drivers/core drivers/efa
-verbena-dirs += $(if $(CONFIG_MLX5_CORE),drivers/mlx5)
+verbena-hosted := efa $(if $(CONFIG_MLX5_CORE),mlx5)
+verbena-chosen := $(filter $(or $(DRIVERS),%),$(verbena-hosted))
+verbena-dirs := $(addprefix drivers/,core $(verbena-chosen))
 verbena-version := $(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/dkms.conf)
 export VERBENA_COMPAT := -include $(src)/drivers/compat/compat.h
 

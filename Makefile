@@ -29,6 +29,7 @@ test-all:
 
 help:
 	@echo 'modules      build for the running kernel, or for KDIR (default)'
+	@echo '             DRIVERS="NAME..." builds only those folders of drivers/'
 	@echo 'clean        remove what that built'
 	@echo 'demo         dkms install, then traffic between two guests'
 	@echo 'test         the linters and the quick tests; TESTS=PATTERN selects'

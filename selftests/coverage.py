@@ -63,7 +63,8 @@ def read_counts(tree: Path, counts: Path) -> Lines:
 @functools.cache
 def debug_run(nic: str) -> DebugRun:
     """Debug guests are slow, so one run gives both verdict and coverage."""
-    tree = build.verbena_modules(kernels.headers("debug"))
+    tree = build.verbena_modules(kernels.headers("debug"),
+                                 nics.find(nic).family)
     epilogue = SAVE_COUNTS.format(module=nics.find(nic).module, tree=tree)
     with cache.scratch() as share:
         shutil.copytree(kselftests.programs(), share, dirs_exist_ok=True,

@@ -47,7 +47,8 @@ def copy_driver(into: Path) -> bool:
     """Brings a copy of the sources up to date; tells if anything changed."""
     sources, changed = list(driver_sources()), False
     listing = into / ".sources"
-    if not listing.exists() or listing.read_text() != repr(sources):
+    before = listing.read_text().split() if listing.exists() else None
+    if before is None or set(map(Path, before)) - set(sources):
         cache.remove(into)
     for source in sources:
         copy, text = into / source, (CHECKOUT / source).read_bytes()
@@ -55,22 +56,26 @@ def copy_driver(into: Path) -> bool:
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(CHECKOUT / source, copy)
             changed = True
-    listing.write_text(repr(sources))
+    listing.write_text("".join(f"{source}\n" for source in sources))
     return changed
 
 
-def verbena_modules(headers: Headers) -> Path:
-    """Builds our modules for a kernel, and returns the tree that has them."""
+def verbena_modules(headers: Headers, family: str = "") -> Path:
+    """Builds one driver for a kernel, or all, and returns their tree."""
     # Only the debug kernel has gcov; the others ignore the variable.
-    arguments = [f"KDIR={headers.path}", *headers.make_flags, "GCOV_PROFILE=y"]
+    arguments = [f"KDIR={headers.path}", *headers.make_flags, "GCOV_PROFILE=y",
+                 f"DRIVERS={family}"]
     name = f"verbena-{headers.release}-{cache.digest(headers.path)}"
     with cache.build_dir(name) as home:
-        tree, built = home / "tree", home / "built"
-        if copy_driver(tree) or not built.exists():
-            built.unlink(missing_ok=True)
+        tree, built = home / "tree", home / f"built-{family}"
+        if copy_driver(tree):
+            for stamp in (*home.glob("built-*"), *home.glob("log")):
+                stamp.unlink()
+        if not built.exists() and not (home / "built-").exists():
             with progress(f"building the modules for {headers.release}"):
                 output = toolbox.make(arguments, "building the modules", tree)
-            (home / "log").write_text(output)
+            with open(home / "log", "a") as log:
+                log.write(output)
             built.touch()
     return tree
 

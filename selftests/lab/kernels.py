@@ -15,6 +15,7 @@ NAMES = (*SUITES, "debug")
 
 DEBUG_BASE = "6.12"
 DEBUG_CONFIG = Path(__file__).with_name("debug.config")
+DEBUG_BTF = Path("drivers/net/ethernet/hisilicon/hns3/hnae3.ko")
 
 # Guests get these modules and their dependencies, unless built in. Leaving
 # out the other thousands keeps depmod quick enough for every run.
@@ -161,7 +162,11 @@ def fill_debug(home: Path) -> None:
     if lost:
         raise LabError(f"the debug kernel does not take {', '.join(lost)}")
 
-    toolbox.make(["bzImage", "modules"], "building the debug kernel", tree)
+    # BTF for the whole kernel would be slow to build, and one module needs it.
+    toolbox.make(["bzImage", "modules", f"CFLAGS_{DEBUG_BTF.stem}.o=-g"],
+                 "building the debug kernel", tree)
+    toolbox.check(["env", "LLVM_OBJCOPY=objcopy", "pahole", "-J",
+                   tree / DEBUG_BTF], "making BTF")
     toolbox.make(["modules_install", f"MODLIB={tree}/installed",
                   "DEPMOD=true"], "installing the debug kernel", tree)
     toolbox.make(["run-command", "KBUILD_RUN_COMMAND=scripts/package/"
@@ -182,7 +187,7 @@ def kernel(name: str, extra: tuple[str, ...] = (),
     if name == "debug":
         toolbox.tree()
         home = cache.entry(
-            "kernel-debug", (DEBUG_CONFIG.read_text(), modules),
+            "kernel-debug", (DEBUG_CONFIG.read_text(), DEBUG_BTF, modules),
             "building the debug kernel (once; about 30 CPU minutes)",
             fill_debug)
         release = home / "headers/include/config/kernel.release"

@@ -8,6 +8,8 @@ from .process import LabError
 
 @dataclass(frozen=True)
 class Nic:
+    # Our driver's folder in drivers/.
+    family: str
     module: str
     # Where the in-tree driver is built from, and the option that selects it.
     # Empty if Debian's kernels come with it.
@@ -30,13 +32,15 @@ class Nic:
 
 NAMES = ("efa", "mlx5", "mlx5-ib", "hns", "hns09")
 
-HNS = Nic("hns_roce_hw_v2", base_module="hns3", has_verbena_driver=False,
-          is_roce=True, arch="arm64", siblings=("hclge", "hns3"))
+HNS = Nic("hns", "hns_roce_hw_v2", base_module="hns3",
+          has_verbena_driver=False, is_roce=True, arch="arm64",
+          siblings=("hclge", "hns3"))
 
 MODELLED = {
-    "efa": Nic("efa", "drivers/infiniband/hw/efa", "CONFIG_INFINIBAND_EFA"),
-    "mlx5": Nic("mlx5_ib", base_module="mlx5_core", is_roce=True),
-    "mlx5-ib": Nic("mlx5_ib", base_module="mlx5_core"),
+    "efa": Nic("efa", "efa", "drivers/infiniband/hw/efa",
+               "CONFIG_INFINIBAND_EFA"),
+    "mlx5": Nic("mlx5", "mlx5_ib", base_module="mlx5_core", is_roce=True),
+    "mlx5-ib": Nic("mlx5", "mlx5_ib", base_module="mlx5_core"),
     "hns": HNS,
     "hns09": HNS,
 }

@@ -68,7 +68,9 @@ def stage_modules(options: Options, kernel: kernels.Kernel,
     nic = nics.find(options.nic)
     built: list[Path] = []
     if options.driver == "verbena":
-        built += build.verbena_modules(kernel.headers).glob("drivers/**/*.ko")
+        tree = build.verbena_modules(kernel.headers, nic.family)
+        for folder in "core", nic.family:
+            built += tree.glob(f"drivers/{folder}/*.ko")
     elif nic.intree_folder:
         built += build.intree_module(nic, options.kernel,
                                      kernel.headers).rglob("*.ko")

@@ -66,12 +66,13 @@ class Conforms:
         kernel = kernels.kernel("newest", nics.find(self.nic).packaged_modules)
         folder = self.scratch()
         tree = folder / "tree"
-        shutil.copytree(build.verbena_modules(kernel.headers), tree)
+        family = nics.find(self.nic).family
+        shutil.copytree(build.verbena_modules(kernel.headers, family), tree)
         text = (tree / file).read_text()
         self.assertIn(anchor, text)
         (tree / file).write_text(text.replace(anchor, replacement))
-        toolbox.make([f"KDIR={kernel.headers.path}", "GCOV_PROFILE=y"],
-                     "building the mutant", tree)
+        toolbox.make([f"KDIR={kernel.headers.path}", "GCOV_PROFILE=y",
+                      f"DRIVERS={family}"], "building the mutant", tree)
         modules = build.module_tree(kernel, tree.rglob("*.ko"), folder)
 
         # That this returns shows that the model saw nothing wrong.
