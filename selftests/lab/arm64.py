@@ -11,6 +11,7 @@ MACHINE = ("-M", "virt,gic-version=3,memory-backend=ram", "-accel", "tcg",
 CONSOLE = "ttyAMA0"
 
 QEMU_PACKAGES = ("qemu-system-arm",)
+SYSROOT_PACKAGES = ("libc6-dev", "libibverbs-dev")
 
 
 def qemu(arguments: Argv, mounts: Mapping[str, Path]) -> list[str | Path]:
@@ -27,6 +28,16 @@ def busybox() -> Path:
         "busybox-arm64", packages, "fetching busybox for arm64",
         lambda path: debian.unpack(packages, debian.STABLE, path)
     ) / "usr/bin/busybox"
+
+
+def make_variables() -> list[str]:
+    """Has a Makefile in the toolbox build programs for arm64 guests."""
+    sysroot = cache.entry(
+        "sysroot-arm64", SYSROOT_PACKAGES, "fetching libraries for arm64",
+        lambda path: debian.unpack(SYSROOT_PACKAGES, debian.STABLE, path,
+                                   with_dependencies=True, arch="arm64"))
+    return [f"CC=aarch64-linux-gnu-gcc --sysroot={sysroot}",
+            "AR=aarch64-linux-gnu-ar"]
 
 
 def root_image() -> Path:

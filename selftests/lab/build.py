@@ -17,8 +17,12 @@ SOURCE_NAMES = ("*.[ch]", "*.sh", "Kbuild", "Makefile", "dkms.conf")
 GENERATED_NAMES = ("*.mod.c", "probed.h")
 
 
-def program(folder: str, arguments: Argv = (), variant: str = "") -> Path:
+def program(folder: str, arguments: Argv = (), variant: str = "",
+            arch: str = "amd64") -> Path:
     """Runs a folder's Makefile and returns where its output went."""
+    if arch == "arm64":
+        arguments = [*arm64.make_variables(), *arguments]
+        variant += "-arm64"
     with cache.build_dir(Path(folder).name + variant) as output:
         if not any(output.glob("[!.]*")):
             say(f"building {folder}")
