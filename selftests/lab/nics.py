@@ -34,7 +34,7 @@ NAMES = ("efa", "mlx5", "mlx5-ib", "hns", "hns09")
 
 HNS = Nic("hns", "hns_roce_hw_v2", base_module="hns3",
           has_verbena_driver=False, is_roce=True, arch="arm64",
-          siblings=("hclge", "hns3"))
+          siblings=("hclge", "hclgevf", "hns3"))
 
 MODELLED = {
     "efa": Nic("efa", "efa", "drivers/infiniband/hw/efa",
