@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
-verbena-hosted := efa $(if $(CONFIG_MLX5_CORE),mlx5)
-verbena-chosen := $(filter $(or $(DRIVERS),%),$(verbena-hosted))
-verbena-dirs := $(addprefix drivers/,core $(verbena-chosen))
+verbena-hosted := efa hns $(if $(CONFIG_MLX5_CORE),mlx5)
+export VERBENA_DRIVERS := $(filter $(or $(DRIVERS),%),$(verbena-hosted))
+verbena-dirs := $(addprefix drivers/,core $(VERBENA_DRIVERS))
 verbena-version := $(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/dkms.conf)
 export VERBENA_COMPAT := -include $(src)/drivers/compat/compat.h
 

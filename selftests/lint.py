@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .lab import build, cache, kernels, process, toolbox
+from .lab import build, cache, kernels, nics, process, toolbox
 from .lab.cache import CHECKOUT
 
 CHECKPATCH_IGNORED = (
@@ -116,13 +116,20 @@ def mypy() -> str:
 def sparse() -> str:
     """Builds the modules with W=1 and sparse, which checks endianness."""
     # Debian's sparse is too old for the newest kernel's headers.
-    headers = kernels.headers("6.12")
-    with cache.build_dir("sparse") as folder:
-        build.copy_driver(folder / "tree")
-        output = toolbox.make(
-            [f"KDIR={headers.path}", "W=1", "C=2", "KCFLAGS=-Werror",
-             "CF=-D__CHECK_ENDIAN__"], "sparse", folder / "tree")
-    return output.replace(f"{folder}/tree/", "")
+    output = ""
+    for arch in sorted({nic.arch for nic in nics.MODELLED.values()}):
+        hosted = [nic for nic in nics.MODELLED.values() if nic.arch == arch]
+        families = " ".join(sorted({nic.family for nic in hosted}))
+        headers = kernels.kernel("6.12", hosted[0].packaged_modules,
+                                 arch).headers
+        with cache.build_dir(f"sparse-{arch}") as folder:
+            build.copy_driver(folder / "tree")
+            output += toolbox.make(
+                [f"KDIR={headers.path}", *headers.make_flags,
+                 f"DRIVERS={families}", "W=1", "C=2", "KCFLAGS=-Werror",
+                 "CF=-D__CHECK_ENDIAN__"], "sparse", folder / "tree"
+            ).replace(f"{folder}/tree/", "")
+    return output
 
 
 def layering() -> str:

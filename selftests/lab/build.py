@@ -13,8 +13,9 @@ from .process import Argv, progress, say
 
 # What an operator needs to build the modules.
 DRIVER_PARTS = ("Makefile", "Kbuild", "dkms.conf", "drivers", "include")
-SOURCE_NAMES = ("*.[ch]", "*.sh", "Kbuild", "Makefile", "dkms.conf")
-GENERATED_NAMES = ("*.mod.c", "probed.h")
+SOURCE_NAMES = ("*.[ch]", "*.sh", "*.py", "*.list", "Kbuild", "Makefile",
+                "dkms.conf")
+GENERATED_NAMES = ("*.mod.c", "probed.h", "hnae3.h")
 
 
 def program(folder: str, arguments: Argv = (), variant: str = "",
@@ -69,7 +70,7 @@ def verbena_modules(headers: Headers, family: str = "") -> Path:
     # Only the debug kernel has gcov; the others ignore the variable.
     arguments = [f"KDIR={headers.path}", *headers.make_flags, "GCOV_PROFILE=y",
                  f"DRIVERS={family}"]
-    name = f"verbena-{headers.release}-{cache.digest(headers.path)}"
+    name = f"verbena-{headers.release}-{cache.digest(headers)}"
     with cache.build_dir(name) as home:
         tree, built = home / "tree", home / f"built-{family}"
         if copy_driver(tree):
@@ -105,8 +106,9 @@ def module_tree(kernel: Kernel, extra: Iterable[Path], prefix: Path,
     shutil.copytree(kernel.modules, tree, copy_function=os.link)
     (tree / subfolder).mkdir(exist_ok=True)
     copies = [shutil.copy(module, tree / subfolder) for module in extra]
+    strip = f"{kernels.TOOL_PREFIXES[kernel.arch]}strip"
     toolbox.check(["sh", "-ec", 'base=$1 release=$2; shift 2; '
-                   '[ $# = 0 ] || strip --strip-debug "$@"; '
+                   f'[ $# = 0 ] || {strip} --strip-debug "$@"; '
                    'depmod -b "$base" "$release"',
                    "-", prefix, release, *copies], "depmod")
     return tree.parent

@@ -3,7 +3,7 @@
 import lzma
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import cache, debian, toolbox
@@ -12,10 +12,11 @@ from .process import LabError, check
 SUITES = {"6.1": debian.OLDSTABLE, "6.12": debian.STABLE,
           "newest": debian.BACKPORTS}
 NAMES = (*SUITES, "debug")
+TOOL_PREFIXES = {"amd64": "", "arm64": "aarch64-linux-gnu-"}
 
 DEBUG_BASE = "6.12"
 DEBUG_CONFIG = Path(__file__).with_name("debug.config")
-DEBUG_BTF = Path("drivers/net/ethernet/hisilicon/hns3/hnae3.ko")
+HNAE3 = Path("drivers/net/ethernet/hisilicon/hns3/hnae3.ko")
 
 # Guests get these modules and their dependencies, unless built in. Leaving
 # out the other thousands keeps depmod quick enough for every run.
@@ -75,7 +76,7 @@ def headers(name: str, arch: str = "amd64") -> Headers:
     home = cache.entry(f"headers-{name}-{arch}", SUITES[name],
                        f"fetching {arch} headers of kernel {name}", fill)
     path = next(home.glob(f"usr/src/linux-headers-*-{arch}"))
-    cross = ("CROSS_COMPILE=aarch64-linux-gnu-",) if arch == "arm64" else ()
+    cross = (f"CROSS_COMPILE={TOOL_PREFIXES[arch]}",) if arch != "amd64" else ()
     return Headers(path.name.removeprefix("linux-headers-"), path, cross)
 
 
@@ -163,10 +164,10 @@ def fill_debug(home: Path) -> None:
         raise LabError(f"the debug kernel does not take {', '.join(lost)}")
 
     # BTF for the whole kernel would be slow to build, and one module needs it.
-    toolbox.make(["bzImage", "modules", f"CFLAGS_{DEBUG_BTF.stem}.o=-g"],
+    toolbox.make(["bzImage", "modules", f"CFLAGS_{HNAE3.stem}.o=-g"],
                  "building the debug kernel", tree)
     toolbox.check(["env", "LLVM_OBJCOPY=objcopy", "pahole", "-J",
-                   tree / DEBUG_BTF], "making BTF")
+                   tree / HNAE3], "making BTF")
     toolbox.make(["modules_install", f"MODLIB={tree}/installed",
                   "DEPMOD=true"], "installing the debug kernel", tree)
     toolbox.make(["run-command", "KBUILD_RUN_COMMAND=scripts/package/"
@@ -187,7 +188,7 @@ def kernel(name: str, extra: tuple[str, ...] = (),
     if name == "debug":
         toolbox.tree()
         home = cache.entry(
-            "kernel-debug", (DEBUG_CONFIG.read_text(), DEBUG_BTF, modules),
+            "kernel-debug", (DEBUG_CONFIG.read_text(), HNAE3, modules),
             "building the debug kernel (once; about 30 CPU minutes)",
             fill_debug)
         release = home / "headers/include/config/kernel.release"
@@ -198,6 +199,11 @@ def kernel(name: str, extra: tuple[str, ...] = (),
             f"kernel-{name}", (found.release, modules, *extra),
             f"fetching kernel {found.release}",
             lambda path: fill_packaged(name, found.release, path, extra, arch))
+    if (home / "modules/kernel" / HNAE3).exists():
+        # The hns driver is built from its BTF, and the kernel is not installed.
+        found = replace(found, make_flags=(
+            *found.make_flags, f"KMODULES={home}/modules",
+            f"KIMAGE={home}/vmlinuz"))
     boot = (home / "boot-modules").read_text().split()
     return Kernel(found, home / "vmlinuz", home / "modules",
                   tuple(home / "modules" / module for module in boot), arch)

@@ -17,7 +17,6 @@ class Nic:
     intree_option: str = ""
     # The distribution's PCI driver, if the RDMA driver sits on one.
     base_module: str = ""
-    has_verbena_driver: bool = True
     is_roce: bool = False
     # Where Debian's kernels have its drivers.
     arch: str = "amd64"
@@ -32,9 +31,8 @@ class Nic:
 
 NAMES = ("efa", "mlx5", "mlx5-ib", "hns", "hns09")
 
-HNS = Nic("hns", "hns_roce_hw_v2", base_module="hns3",
-          has_verbena_driver=False, is_roce=True, arch="arm64",
-          siblings=("hclge", "hclgevf", "hns3"))
+HNS = Nic("hns", "hns_roce_hw_v2", base_module="hns3", is_roce=True,
+          arch="arm64", siblings=("hclge", "hclgevf", "hns3"))
 
 MODELLED = {
     "efa": Nic("efa", "efa", "drivers/infiniband/hw/efa",
@@ -56,10 +54,3 @@ def find(name: str) -> Nic:
 def guest_arch(options: Options) -> str:
     """The debug kernel has every NIC's drivers, and is amd64 only."""
     return "amd64" if options.debug else find(options.nic).arch
-
-
-def check_supported(options: Options) -> None:
-    nic = find(options.nic)
-    if options.driver == "verbena" and not nic.has_verbena_driver:
-        raise LabError(f"Verbena has no driver for {options.nic}; "
-                       "use --driver intree")

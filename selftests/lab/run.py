@@ -145,7 +145,6 @@ def conduct(guests: Sequence[Guest], options: Options, interactive: bool,
 def run(options: Options, command: Sequence[str] | None,
         capture: bool = False) -> Result:
     """Runs a command in every guest, or shells if there is none."""
-    nics.check_supported(options)
     result = Result()
     if capture:
         result.captured = [bytearray() for _ in range(options.hosts)]

@@ -17,6 +17,12 @@ PROBED["newest"] = PROBED["6.12"] - {"REG_DMABUF_ATTRS"} | {
     "COUNTER_PORT", "COUNTER_INIT", "CORE_PORT_EVENTS", "IB_RATE_1600_GBPS",
     "IB_UMEM_GET_ATTR_OR_VA"}
 
+HNS_MODULE = "hns/hns-roce-hw-v2.ko"
+
+
+def hns_kernel(name):
+    return kernels.kernel(name, nics.HNS.packaged_modules, nics.HNS.arch)
+
 
 def probed(tree):
     text = (tree / "drivers/compat/probed.h").read_text()
@@ -26,12 +32,18 @@ def probed(tree):
 
 class Build(LabTest):
     def builds_without_a_warning(self, kernel, arch):
-        headers = kernels.headers(kernel, arch)
+        headers = (hns_kernel(kernel).headers if arch == "arm64" else
+                   kernels.headers(kernel))
         tree = build.verbena_modules(headers)
         # Debian's 6.1 headers lack the BTF that modules' BTF builds on.
         said = [line for line in (tree.parent / "log").read_text().splitlines()
                 if not line.startswith("Skipping BTF generation")]
-        self.assertEqual(said, [])
+        # Nor do its amd64 kernels have hns3.
+        has_hns = arch == "arm64"
+        self.assertEqual(set(said), set() if has_hns else {
+            f"verbena: skipping hns-roce-hw-v2 for Linux {headers.release}: "
+            "it has no hns3"})
+        self.assertEqual((tree / "drivers" / HNS_MODULE).exists(), has_hns)
         self.assertEqual(probed(tree), PROBED[kernel])
         for module in "efa/efa.ko", "mlx5/mlx5_ib.ko":
             self.assertIn(

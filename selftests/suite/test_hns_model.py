@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter
 
-from ..lab.process import LabError
 from .support import LabTest, full
 from .test_traffic import BANDWIDTH, PAIR
 
@@ -215,11 +214,6 @@ class HnsModel(LabTest):
     def check_traffic(self, result, rounds):
         self.assertEqual(result.output().count("300 iters in"), 4 * rounds)
         self.assertNotIn("invalid data", result.output())
-
-    def test_there_is_no_verbena_driver(self):
-        for nic in "hns", "hns09":
-            with self.assertRaisesRegex(LabError, "use --driver intree"):
-                self.try_lab("true", nic=nic)
 
     @full
     def test_hip08_6_1(self):
