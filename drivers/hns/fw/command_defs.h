@@ -27,8 +27,17 @@ static_assert(sizeof(struct hns_descriptor) == 32);
 
 enum hns_result {
 	HNS_RESULT_OK = 0,
+	HNS_RESULT_NOT_ALLOWED = 1,
 	HNS_RESULT_UNSUPPORTED = 2,
+	HNS_RESULT_QUEUE_FULL = 3,
+	HNS_RESULT_BAD_CHAIN = 4,
+	HNS_RESULT_NOT_RUN = 5,
 	HNS_RESULT_BAD_PARAMETER = 6,
+	HNS_RESULT_BAD_OUTCOME = 7,
+	HNS_RESULT_TOO_SLOW = 8,
+	HNS_RESULT_LINK_ERROR = 9,
+	HNS_RESULT_BAD_INFORMATION = 10,
+	HNS_RESULT_INVALID = 11,
 	HNS_RESULT_OTHER_ERROR = 0xff,
 };
 
@@ -62,6 +71,7 @@ enum hns_opcode {
 	HNS_OP_SET_ADDRESS = 0x850f,
 	HNS_OP_SET_ADDRESS_PAGE = 0x8510,
 	HNS_OP_QP_SHARE = 0x8512,
+	HNS_OP_ECC_ERROR = 0x8513,
 };
 
 /* libhns chooses its receive WQEs by these, and not by the PCI revision. */
@@ -74,6 +84,8 @@ enum hns_payload_field {
 	HNS_HARDWARE_VERSION = HNS_BITS(31, 16),
 	HNS_FUNCTIONS_COUNT = HNS_BITS(31, 0),
 	HNS_FUNCTIONS_MAC_ID = HNS_BITS(63, 32),
+	/* One less than the ticks of the timers in a microsecond. */
+	HNS_GLOBALS_TICKS = HNS_BITS(9, 0),
 	HNS_GLOBALS_UDP_PORT = HNS_BITS(31, 16),
 
 	HNS_TIMER_QP_PAGES = HNS_BITS(60, 48),
@@ -95,12 +107,41 @@ enum hns_payload_field {
 
 	HNS_LINK_TABLE_ADDRESS = HNS_BITS(63, 0),
 	HNS_LINK_TABLE_DEPTH = HNS_BITS(76, 64),
+	HNS_LINK_TABLE_DATA_PAGE = HNS_BITS(83, 80),
+	HNS_LINK_TABLE_STARTS = HNS_BIT(84),
+	HNS_LINK_TABLE_HEAD = HNS_BITS(159, 96), /* an enum hns_link_field */
+	HNS_LINK_TABLE1_TAIL_PAGE = HNS_BITS(63, 0),
+	HNS_LINK_TABLE1_TAIL_INDEX = HNS_BITS(75, 64),
+
+	HNS_ECC_HAPPENED = HNS_BITS(31, 0),
+	HNS_ECC_MEMORY = HNS_BITS(63, 32),
+	HNS_ECC_INDEX = HNS_BITS(95, 64),
 
 	HNS_CLEAR_FUNCTION_NUMBER = HNS_BITS(31, 0),
 	HNS_CLEAR_FUNCTION_DONE = HNS_BIT(32),
 
 	HNS_SCC_CLEAR_QP = HNS_BITS(31, 0),
 	HNS_SCC_QUERY_DONE = HNS_BITS(31, 0),
+};
+
+/* The link table chains the pages in which the device queues doorbells. */
+#define HNS_MAX_LINKS 4096
+
+enum hns_link_field {
+	HNS_LINK_PAGE = HNS_BITS(51, 0),
+	HNS_LINK_NEXT = HNS_BITS(63, 52),
+};
+
+/* For HNS_ECC_MEMORY: the roots that the device keeps of each table. */
+enum hns_ecc_memory {
+	HNS_ECC_QP_ROOTS,
+	HNS_ECC_CQ_ROOTS,
+	HNS_ECC_MR_ROOTS,
+	HNS_ECC_SRQ_ROOTS,
+	HNS_ECC_ADDRESS_PAGES,
+	HNS_ECC_QP_TIMER_PAGES,
+	HNS_ECC_CQ_TIMER_PAGES,
+	HNS_ECC_SCC_ROOTS,
 };
 
 /* For HNS_ENTRY_SIZE_TABLE. */
@@ -144,6 +185,7 @@ enum hns_resource_field {
 enum hns_feature {
 	HNS_HAS_REREGISTRATION = 0,
 	HNS_HAS_ROCE_V2 = 1,
+	HNS_HAS_INLINE_RECEIVE = 2,
 	HNS_HAS_CQ_RECORD = 3,
 	HNS_HAS_QP_RECORD = 4,
 	HNS_HAS_SRQ = 5,
@@ -152,7 +194,11 @@ enum hns_feature {
 	HNS_HAS_FLOW_CONTROL = 9,
 	HNS_HAS_ATOMICS = 10,
 	HNS_HAS_DIRECT_WQE = 12,
+	HNS_HAS_OWNER_DOORBELL = 14,
+	HNS_HAS_CACHE_STASH = 17,
+	HNS_HAS_INLINE_CQE = 19,
 	HNS_HAS_SRQ_RECORD = 22,
+	HNS_HAS_HALF_THE_BANKS = 23,
 };
 
 enum hns_congestion {
@@ -168,6 +214,7 @@ enum hns_congestion {
 
 enum hns_capability_field {
 	HNS_CAP0_PORTS = HNS_BITS(7, 0),
+	HNS_CAP0_ACK_DELAY = HNS_BITS(15, 8),
 	HNS_CAP0_SEND_SGES = HNS_BITS(31, 16),
 	HNS_CAP0_INLINE_BYTES = HNS_BITS(47, 32),
 	HNS_CAP0_RECEIVE_SGES = HNS_BITS(63, 48),
@@ -219,11 +266,19 @@ enum hns_capability_field {
 	HNS_CAP3_CEQS = HNS_BITS(95, 86),
 	HNS_CAP3_LOG_AEQ_DEPTH = HNS_BITS(117, 96),
 	HNS_CAP3_DEFAULT_CONGESTION = HNS_BITS(127, 122),
+	HNS_CAP3_RESERVED_PDS = HNS_BITS(147, 128),
 	HNS_CAP3_LOG_UARS = HNS_BITS(155, 148),
 	HNS_CAP3_RESERVED_QPS = HNS_BITS(179, 160),
+	HNS_CAP3_RESERVED_UARS = HNS_BITS(187, 180),
 
 	HNS_CAP4_RESERVED_MRS = HNS_BITS(19, 0),
 	HNS_CAP4_LOG_CHUNK_SIZE = HNS_BITS(31, 20),
+	HNS_CAP4_RESERVED_CQS = HNS_BITS(51, 32),
+	HNS_CAP4_RESERVED_XRCDS = HNS_BITS(63, 52),
+	HNS_CAP4_RESERVED_SRQS = HNS_BITS(83, 64),
+
+	/* HIP09 */
+	HNS_CAP5_BYTES_PER_ACK = HNS_BITS(31, 0),
 };
 
 /* Context tables. HNS_OP_SET_GEOMETRY has one word for each, in this order. */
@@ -266,6 +321,8 @@ enum hns_address_field {
 
 	/* HIP09 keeps each GID with its MAC, in pages of host memory. */
 	HNS_ADDRESS0_KIND = HNS_BITS(129, 128),
+	HNS_ADDRESS0_HAS_VLAN = HNS_BIT(130),
+	HNS_ADDRESS0_VLAN = HNS_BITS(155, 144),
 	HNS_ADDRESS1_MAC = HNS_BITS(47, 0),
 	HNS_ADDRESS1_INDEX = HNS_BITS(71, 64),
 	HNS_ADDRESS_PAGE = HNS_BITS(51, 0),
@@ -302,6 +359,9 @@ enum hns_mailbox_field {
 /* Unlike a descriptor's result. Every other status is a failure. */
 #define HNS_MAILBOX_OK 1
 
+/* The token of a command that wants no event. */
+#define HNS_POLLED_TOKEN 0xffff
+
 /*
  * The tag is an object's number. A modification's input is a context and then a
  * mask, whose set bits keep their old values.
@@ -321,6 +381,15 @@ enum hns_mailbox_opcode {
 	HNS_MAIL_SET_CQ_TIMER_PAGE = 0x23,
 	HNS_MAIL_SET_QP_TIMER_PAGE = 0x33,
 	HNS_MAIL_SET_SCC_TABLE = 0xa5,
+
+	/* The tag is the root's index. */
+	HNS_MAIL_GET_QP_ROOT = 0x04,
+	HNS_MAIL_GET_CQ_ROOT = 0x14,
+	HNS_MAIL_GET_MR_ROOT = 0x24,
+	HNS_MAIL_GET_CQ_TIMER_PAGE = 0x27,
+	HNS_MAIL_GET_SRQ_ROOT = 0x34,
+	HNS_MAIL_GET_QP_TIMER_PAGE = 0x37,
+	HNS_MAIL_GET_SCC_ROOT = 0xa4,
 
 	HNS_MAIL_CREATE_MR = 0x0d,
 	HNS_MAIL_DESTROY_MR = 0x0f,

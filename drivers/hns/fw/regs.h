@@ -52,6 +52,8 @@ enum hns_vector {
 #define HNS_DIRECT_WINDOW_SIZE 0x10000
 
 #define HNS_DOORBELL_SIZE 8
+/* HNS_REG_DOORBELL is repeated at this distance. */
+#define HNS_DOORBELL_PAGE_SIZE 0x1000
 
 enum hns_doorbell_kind {
 	HNS_RING_SQ,
@@ -65,9 +67,11 @@ enum hns_doorbell_field {
 	HNS_DOORBELL_QUEUE = HNS_BITS(23, 0),
 	HNS_DOORBELL_KIND = HNS_BITS(27, 24),
 	HNS_DOORBELL_PRODUCER = HNS_BITS(47, 32),
+	HNS_DOORBELL_SERVICE_LEVEL = HNS_BITS(50, 48),
 	/* For CQs. */
 	HNS_DOORBELL_CONSUMER = HNS_BITS(55, 32),
 	HNS_DOORBELL_SOLICITED_ONLY = HNS_BIT(56),
+	HNS_DOORBELL_SEQUENCE = HNS_BITS(58, 57),
 };
 
 enum hns_eq_doorbell_field {
