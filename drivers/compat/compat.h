@@ -43,6 +43,11 @@
 #define vm_flags_clear(vma, flags) ((vma)->vm_flags &= ~(flags))
 #endif
 
+/* Such a core takes mappings away only when the device is unregistered. */
+#ifndef HAVE_MMAP_DISASSOCIATE
+#define rdma_user_mmap_disassociate(ibdev) ((void)(ibdev))
+#endif
+
 #ifndef ib_alloc_device_with_net
 #define ib_alloc_device_with_net(type, member, net) \
 	ib_alloc_device(type, member)

@@ -130,7 +130,12 @@ void verbena_set_device_ops(struct verbena_device *vdev,
 		.reg_user_mr_dmabuf = ops->reg_user_mr_dmabuf,
 #else
 		.reg_user_mr = reg_user_mr,
-		.reg_user_mr_dmabuf = reg_dmabuf,
+		.reg_user_mr_dmabuf = ops->reg_user_mr_dmabuf ? reg_dmabuf :
+								NULL,
+#endif
+#ifdef HAVE_FILL_RES_SRQ
+		.fill_res_srq_entry = ops->fill_res_srq_entry,
+		.fill_res_srq_entry_raw = ops->fill_res_srq_entry_raw,
 #endif
 	};
 

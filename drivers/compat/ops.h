@@ -6,8 +6,8 @@
 
 /*
  * The members of struct ib_device_ops that older kernels lack or declare
- * differently, as the newest kernel has them. Those from create_cq on are
- * optional, and so is query_port_speed.
+ * differently, as the newest kernel has them. All are optional but
+ * create_user_cq and reg_user_mr.
  */
 struct verbena_ops {
 	int (*query_port_speed)(struct ib_device *ibdev, u32 port, u64 *speed);
@@ -28,6 +28,9 @@ struct verbena_ops {
 	int (*counter_bind_qp)(struct rdma_counter *counter, struct ib_qp *qp,
 			       u32 port);
 	int (*counter_unbind_qp)(struct ib_qp *qp, u32 port);
+	int (*fill_res_srq_entry)(struct sk_buff *message, struct ib_srq *srq);
+	int (*fill_res_srq_entry_raw)(struct sk_buff *message,
+				      struct ib_srq *srq);
 };
 
 struct verbena_device {

@@ -106,6 +106,14 @@ static_assert(RDMA_NLDEV_ATTR_RES_SUBTYPE);
 DECLARED(vm_flags_clear);
 #endif
 
+#ifdef PROBE_FILL_RES_SRQ
+DECLARED(ops.fill_res_srq_entry);
+#endif
+
+#ifdef PROBE_MMAP_DISASSOCIATE
+DECLARED(rdma_user_mmap_disassociate);
+#endif
+
 #ifdef PROBE_MLX5_COMP_EQN_GET
 DECLARED(mlx5_comp_eqn_get);
 #endif

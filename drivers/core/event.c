@@ -27,3 +27,64 @@ void verbena_report_port_event(struct ib_device *ibdev, u32 port,
 	ib_device_put(ibdev);
 }
 EXPORT_SYMBOL_GPL(verbena_report_port_event);
+
+/**
+ * verbena_report_link() - Turn a change of a RoCE port's link into a port event
+ * @ibdev: the device
+ * @port: the port
+ * @netdev: its netdev, which has gone up, gone down or changed
+ * @was_up: the state at the last call, which is updated
+ *
+ * Context: under RTNL.
+ */
+void verbena_report_link(struct ib_device *ibdev, u32 port,
+			 const struct net_device *netdev, bool *was_up)
+{
+	bool up = verbena_link_is_up(netdev);
+
+	if (up != *was_up && !ib_core_reports_link(netdev))
+		verbena_report_port_event(ibdev, port,
+					  up ? IB_EVENT_PORT_ACTIVE :
+					       IB_EVENT_PORT_ERR);
+	*was_up = up;
+}
+EXPORT_SYMBOL_GPL(verbena_report_link);
+
+void verbena_report_qp_event(struct ib_qp *qp, enum ib_event_type type)
+{
+	struct ib_event event = {
+		.device = qp->device,
+		.element.qp = qp,
+		.event = type,
+	};
+
+	if (qp->event_handler)
+		qp->event_handler(&event, qp->qp_context);
+}
+EXPORT_SYMBOL_GPL(verbena_report_qp_event);
+
+void verbena_report_srq_event(struct ib_srq *srq, enum ib_event_type type)
+{
+	struct ib_event event = {
+		.device = srq->device,
+		.element.srq = srq,
+		.event = type,
+	};
+
+	if (srq->event_handler)
+		srq->event_handler(&event, srq->srq_context);
+}
+EXPORT_SYMBOL_GPL(verbena_report_srq_event);
+
+void verbena_report_cq_error(struct ib_cq *cq)
+{
+	struct ib_event event = {
+		.device = cq->device,
+		.element.cq = cq,
+		.event = IB_EVENT_CQ_ERR,
+	};
+
+	if (cq->event_handler)
+		cq->event_handler(&event, cq->cq_context);
+}
+EXPORT_SYMBOL_GPL(verbena_report_cq_error);

@@ -2,6 +2,7 @@
 #ifndef VERBENA_CORE_EVENT_H
 #define VERBENA_CORE_EVENT_H
 
+#include <linux/netdevice.h>
 #include <rdma/ib_verbs.h>
 
 void verbena_report_port_event(struct ib_device *ibdev, u32 port,
@@ -12,5 +13,18 @@ static inline void verbena_report_device_event(struct ib_device *ibdev,
 {
 	verbena_report_port_event(ibdev, 0, type);
 }
+
+static inline bool verbena_link_is_up(const struct net_device *netdev)
+{
+	return netif_running(netdev) && netif_carrier_ok(netdev);
+}
+
+void verbena_report_link(struct ib_device *ibdev, u32 port,
+			 const struct net_device *netdev, bool *was_up);
+
+/* The caller keeps the object alive. Context: any. */
+void verbena_report_qp_event(struct ib_qp *qp, enum ib_event_type type);
+void verbena_report_srq_event(struct ib_srq *srq, enum ib_event_type type);
+void verbena_report_cq_error(struct ib_cq *cq);
 
 #endif

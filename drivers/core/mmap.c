@@ -66,7 +66,7 @@ static int offer(struct verbena_mmap *map, struct ib_ucontext *context,
  * @bar: the BAR
  * @offset: where the part starts; firmware's word, so it is checked
  * @length: its size in bytes
- * @kind: uncached or write-combined
+ * @kind: any but RAM
  *
  * Return: 0, -EPROTO if the part is not within @bar, or -ENOMEM.
  */
@@ -131,6 +131,8 @@ static int map_entry(struct verbena_mmap_entry *entry,
 
 	if (entry->kind == VERBENA_MMAP_WRITE_COMBINED)
 		prot = pgprot_writecombine(prot);
+	else if (entry->kind == VERBENA_MMAP_POSTED)
+		prot = pgprot_device(prot);
 	else
 		prot = pgprot_noncached(prot);
 	return rdma_user_mmap_io(context, vma, entry->pfn,

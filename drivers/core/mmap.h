@@ -7,6 +7,7 @@
 
 enum verbena_mmap_kind {
 	VERBENA_MMAP_UNCACHED,
+	VERBENA_MMAP_POSTED, /* uncached, but writes need not be waited for */
 	VERBENA_MMAP_WRITE_COMBINED,
 	VERBENA_MMAP_RAM,
 };

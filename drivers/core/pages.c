@@ -51,8 +51,14 @@ void verbena_page_walk_start(struct verbena_page_walk *walk,
 }
 EXPORT_SYMBOL_GPL(verbena_page_walk_start);
 
-/* Yields exactly the pages that were counted, wherever the iterator ends. */
-static u64 next_page(struct verbena_page_walk *walk)
+/**
+ * verbena_page_walk_next() - Take one page
+ * @walk: the position, which must have pages left and moves on
+ *
+ * Context: may sleep.
+ * Return: its DMA address.
+ */
+u64 verbena_page_walk_next(struct verbena_page_walk *walk)
 {
 	if (!(--walk->left % PAGES_PER_YIELD))
 		cond_resched();
@@ -60,6 +66,7 @@ static u64 next_page(struct verbena_page_walk *walk)
 		return 0;
 	return rdma_block_iter_dma_address(&walk->block);
 }
+EXPORT_SYMBOL_GPL(verbena_page_walk_next);
 
 /**
  * verbena_page_walk_store_be() - Write out the next addresses, big-endian
@@ -77,7 +84,7 @@ size_t verbena_page_walk_store_be(struct verbena_page_walk *walk, __be64 *list,
 	size_t i, count = min(room, walk->left);
 
 	for (i = 0; i < count; i++)
-		list[i] = cpu_to_be64(next_page(walk) | flags);
+		list[i] = cpu_to_be64(verbena_page_walk_next(walk) | flags);
 	return count;
 }
 EXPORT_SYMBOL_GPL(verbena_page_walk_store_be);
@@ -98,7 +105,8 @@ void verbena_pages_store(const struct verbena_pages *pages,
 
 	for (verbena_page_walk_start(&walk, pages); walk.left; tables++) {
 		for (slot = 0; walk.left && slot < per_table; slot++)
-			(*tables)[slot] = cpu_to_le64(next_page(&walk));
+			(*tables)[slot] =
+				cpu_to_le64(verbena_page_walk_next(&walk));
 	}
 }
 EXPORT_SYMBOL_GPL(verbena_pages_store);

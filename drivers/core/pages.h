@@ -21,6 +21,7 @@ int verbena_pages_init(struct verbena_pages *pages, struct ib_umem *umem,
 		       u64 page_sizes, u64 iova);
 void verbena_page_walk_start(struct verbena_page_walk *walk,
 			     const struct verbena_pages *pages);
+u64 verbena_page_walk_next(struct verbena_page_walk *walk);
 size_t verbena_page_walk_store_be(struct verbena_page_walk *walk, __be64 *list,
 				  size_t room, u64 flags);
 void verbena_pages_store(const struct verbena_pages *pages,
