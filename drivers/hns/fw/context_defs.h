@@ -13,10 +13,10 @@
 #include "field.h"
 
 /* What addresses are shifted by in the fields of these names. */
-#define HNS_ROOT_SHIFT	      3
-#define HNS_RECORD_SHIFT      1
-#define HNS_INLINE_PAGE_SHIFT 6
-#define HNS_SENT_READS_SHIFT 6
+#define HNS_ROOT_SHIFT	       3
+#define HNS_RECORD_SHIFT       1
+#define HNS_INLINE_PAGE_SHIFT  6
+#define HNS_SENT_READS_SHIFT   6
 #define HNS_SERVED_READS_SHIFT 4
 
 /* The size of every context but a QP's and an SCC's. */
