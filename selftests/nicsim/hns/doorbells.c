@@ -135,6 +135,7 @@ void hns_direct_write(struct pci_function *pci, u64 offset, const u8 *data,
 	struct hns *hns = hns_of_pci(pci);
 	struct hns_qp *qp = hns_find(hns, qps, offset / HNS_DIRECT_WINDOW_SIZE);
 
+	hns_trace_write(hns, HNS_DIRECT_BAR, offset, data, size);
 	if (!qp ||
 	    !take_direct(qp, offset % HNS_DIRECT_WINDOW_SIZE, data, size))
 		report(hns, HNS_DIRECT_BAR, offset, data, size);

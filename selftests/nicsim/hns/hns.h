@@ -26,6 +26,7 @@ struct hns_settings {
 	u32 buffer_hops;
 	u32 wqe_hops;
 	bool link_down;
+	bool traces_detail;
 	struct faults faults;
 };
 
@@ -285,6 +286,15 @@ void hns_check_no_objects(struct hns *hns, const char *when);
 extern const struct setting hns_settings[];
 void hns_settings_init(struct hns *hns);
 const char *hns_option_name(unsigned int option);
+
+/* detail.c */
+void hns_trace_write(struct hns *hns, u32 bar, u64 offset, const u8 *data,
+		     u32 size);
+/* For what the device has read from the driver's memory. */
+void hns_trace_entry(struct hns *hns, const char *what, u32 index,
+		     const void *entry, u32 size);
+/* For a command that has succeeded. */
+void hns_trace_page_lists(const struct hns_mail *mail);
 
 /* registers.c */
 void hns_registers_read(struct pci_function *pci, u64 offset, u8 *data,

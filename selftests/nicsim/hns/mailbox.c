@@ -217,6 +217,8 @@ static void complete(struct hns_mail *mail)
 	if (mail->output_size)
 		trace_hex(trace, "out", mail->output, mail->output_size);
 	trace_end(trace);
+	if (status == HNS_MAILBOX_OK)
+		hns_trace_page_lists(mail);
 
 	hns->roce.mailbox.status = status;
 	if (!mail->wants_event)

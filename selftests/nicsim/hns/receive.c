@@ -19,6 +19,7 @@ static enum wc_status read_wqe(struct hns *hns, const struct hns_buffer *buffer,
 
 	if (!hns_buffer_read(hns, buffer, wr->id * size, slots, size))
 		return WC_LOCAL_DMA_FAULT;
+	hns_trace_entry(hns, "a receive", wr->id, slots, size);
 	for (u32 i = 0; i < 1U << log_slots; i++) {
 		struct sge sge = hns_decode_sge(slots[i]);
 

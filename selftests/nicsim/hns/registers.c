@@ -153,6 +153,8 @@ void hns_registers_write(struct pci_function *pci, u64 offset, const u8 *data,
 	struct hns *hns = hns_of_pci(pci);
 	__le32 value;
 
+	if (offset < HNS_REG_CONTROLS)
+		hns_trace_write(hns, HNS_REGISTER_BAR, offset, data, size);
 	if (offset < DOORBELL_PAGE_SIZE) {
 		hns_doorbell_write(hns, offset, data, size);
 		return;

@@ -45,9 +45,13 @@ static bool set_link_table(struct hns_command *command)
 	if (!depth || depth > MAX_LINK_TABLE_DEPTH)
 		return hns_violation(command->hns, "it cannot have %u pages",
 				     depth);
-	return pci_dma_read(&command->hns->nic.pci, "the link table",
-			    hns_get(command->payload, HNS_LINK_TABLE_ADDRESS),
-			    entries, depth * sizeof(*entries));
+	if (!pci_dma_read(&command->hns->nic.pci, "the link table",
+			  hns_get(command->payload, HNS_LINK_TABLE_ADDRESS),
+			  entries, depth * sizeof(*entries)))
+		return false;
+	hns_trace_entry(command->hns, "the link table", 0, entries,
+			depth * sizeof(*entries));
+	return true;
 }
 
 static bool congestion_parameters(struct hns_command *command)

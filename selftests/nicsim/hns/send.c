@@ -21,6 +21,8 @@ static enum wc_status read_extra(struct hns_qp *qp, __le32 *slots, u32 count)
 				     slot * HNS_SGE_SIZE, slots + i * SGE_WORDS,
 				     HNS_SGE_SIZE))
 			return WC_LOCAL_DMA_FAULT;
+		hns_trace_entry(qp->hns, "an extra SGE", slot,
+				slots + i * SGE_WORDS, HNS_SGE_SIZE);
 	}
 	return WC_SUCCESS;
 }
@@ -174,6 +176,7 @@ static enum wc_status decode(struct hns_qp *qp, struct send_wr *wr)
 {
 	u32 opcode = hns_get(qp->wqe, HNS_WQE_OPCODE);
 
+	hns_trace_entry(qp->hns, "a send", wr->id, qp->wqe, sizeof(qp->wqe));
 	wr->id |= opcode << HNS_ID_OPCODE_SHIFT;
 	wr->signalled = hns_get(qp->wqe, HNS_WQE_SIGNALLED) ||
 			!hns_get(qp->context, HNS_QPC_SIGNALS_ON_REQUEST);

@@ -146,6 +146,18 @@ static int set_link(struct nic *nic, const char *value, struct message *error)
 	return 0;
 }
 
+static int set_trace_detail(struct nic *nic, const char *value,
+			    struct message *error)
+{
+	static const char *const names[] = { [false] = "off", [true] = "on" };
+	int is_on = setting_choice(value, names, ARRAY_SIZE(names), error);
+
+	if (is_on < 0)
+		return -1;
+	settings_of(nic)->traces_detail = is_on;
+	return 0;
+}
+
 static int request_reset(struct nic *nic, const char *value,
 			 struct message *error)
 {
@@ -196,6 +208,7 @@ const struct setting hns_settings[] = {
 	{ "reset", SETTING_ON_THE_FLY, request_reset },
 	{ "scc-done-after", SETTING_ANY_TIME, set_scc_done_after },
 	{ "table-hops", SETTING_ANY_TIME, set_table_hops },
+	{ "trace-detail", SETTING_ANY_TIME, set_trace_detail },
 	{ "wqe-hops", SETTING_ANY_TIME, set_wqe_hops },
 	{},
 };

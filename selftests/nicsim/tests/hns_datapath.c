@@ -33,6 +33,28 @@ static u8 finish(void)
 	return hip_status(near);
 }
 
+TEST(detail_is_traced_only_on_request)
+{
+	struct hip_qp another;
+
+	start(HIP08, HNS_SERVICE_RC);
+	check_eq(trace_count("register-write") + trace_count("page-list"), 0);
+
+	hip_set(near, "trace-detail=on");
+	hip_receive(&receiver, 0, PAGE);
+	hip_wqe(&sender, HNS_WQE_SEND, 0, 100);
+	check_eq(finish(), HNS_CQE_OK);
+	check_eq(trace_count("\"register-write\", \"bar\": 2, \"offset\": 560"),
+		 1);
+	check_eq(trace_count("\"what\": \"a send\", \"index\": 0"), 1);
+	check_eq(trace_count("a receive"), 0);
+
+	another = hip_create_qp(near, HNS_SERVICE_RC);
+	hip_connect(&another, &receiver);
+	check_eq(trace_count("page-list"), 3);
+	check_eq(trace_count("\"pages\": \"0000000000000000"), 0);
+}
+
 TEST(a_send_gathers_extra_sges_around_their_ring)
 {
 	const __le32 *cqe;
