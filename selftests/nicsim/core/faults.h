@@ -11,6 +11,7 @@ enum fault_kind {
 	FAULT_NONE,
 	FAULT_FAIL, /* the command has no effect and returns a status */
 	FAULT_DROP, /* the command is held back */
+	FAULT_RESET, /* a reset begins as the command arrives */
 };
 
 struct fault {

@@ -170,8 +170,10 @@ static void serve_roce_command(struct hns *hns, bool may_strike)
 		return;
 	}
 	type = find_type(hns_roce_commands, command.opcode);
-	if (type && may_strike)
+	if (type && may_strike) {
+		hns_reset_if_due(hns, command.opcode);
 		fault = faults_check(&hns->settings.faults, command.opcode);
+	}
 	if (fault.kind != FAULT_NONE) {
 		hns_scc_interrupt(hns, command.opcode);
 		if (type->rules & HNS_NEEDED_TO_FREE)
@@ -181,6 +183,8 @@ static void serve_roce_command(struct hns *hns, bool may_strike)
 		hold(&command, type->name);
 	else
 		complete(&command, ring, type, fault);
+	if (!may_strike || hns->settings.latency_us >= DRIVER_TIMEOUT_US)
+		hns_scc_interrupt(hns, command.opcode);
 }
 
 static void serve_roce_ring(struct hns *hns)

@@ -27,7 +27,10 @@ struct hns_settings {
 	u32 wqe_hops;
 	bool link_down;
 	bool traces_detail;
+	bool scc_is_late;
 	struct faults faults;
+	/* Apart, so that a command can both start a reset and be struck. */
+	struct faults resets;
 };
 
 /* Memory behind a root and its hops. It is walked at every access. */
@@ -120,6 +123,20 @@ struct hns_address {
 	u64 mac; /* HIP09 only */
 };
 
+/* How many fields of a context tell one QP from another. See scc.c. */
+#define HNS_QP_TRAITS 7
+
+/* What the last clear of a QP number is good for. */
+struct hns_scc_grant {
+	enum {
+		HNS_NOT_CLEARED,
+		HNS_FALSELY_DONE, /* another clear has set the flag */
+		HNS_CLEARED,
+		HNS_CLEARED_AND_USED,
+	} state;
+	u64 traits[HNS_QP_TRAITS]; /* of the QP that has used it */
+};
+
 struct hns_scc {
 	enum {
 		HNS_SCC_IDLE,
@@ -129,7 +146,8 @@ struct hns_scc {
 	u32 qp_number;
 	u32 queries;
 	bool was_interrupted; /* by a fault, so the driver may start anew */
-	bool cleared[HNS_QPS];
+	bool has_straggler; /* an abandoned clear that will yet set the flag */
+	struct hns_scc_grant grants[HNS_QPS];
 };
 
 struct hns_mail {
@@ -277,6 +295,8 @@ enum hns_reset_kind {
 };
 
 void hns_reset_request(struct hns *hns, enum hns_reset_kind kind);
+/* Counts a command against the reset-at-command setting. */
+void hns_reset_if_due(struct hns *hns, unsigned int opcode);
 void hns_reset_handshake(struct hns *hns);
 void hns_reset(struct hns *hns);
 void hns_roce_clear(struct hns *hns);
@@ -295,6 +315,9 @@ void hns_trace_entry(struct hns *hns, const char *what, u32 index,
 		     const void *entry, u32 size);
 /* For a command that has succeeded. */
 void hns_trace_page_lists(const struct hns_mail *mail);
+
+/* injection.c */
+int hns_inject_event(struct nic *nic, const char *value, struct message *error);
 
 /* registers.c */
 void hns_registers_read(struct pci_function *pci, u64 offset, u8 *data,
@@ -375,7 +398,8 @@ void hns_qp_free(struct hns *hns, u32 number);
 bool hns_qp_uses_cq(const struct hns_qp *qp, u32 number);
 
 /* scc.c */
-bool hns_scc_check_cleared(struct hns *hns, u32 qp_number);
+/* For a QP that leaves RESET with @context. */
+bool hns_scc_use_clear(struct hns *hns, u32 qp_number, const __le32 *context);
 
 /* send.c */
 bool hns_next_send(struct qp *engine_qp, struct send_wr *wr);

@@ -247,9 +247,11 @@ void hns_mailbox_start(struct hns *hns)
 	struct hns_mail *mail = &hns->roce.mailbox.current;
 	const struct mail_type *type = find_type(mail->opcode);
 
-	if (type)
+	if (type) {
+		hns_reset_if_due(hns, HNS_MAIL_FAULTS + mail->opcode);
 		mail->fault = faults_check(&hns->settings.faults,
 					   HNS_MAIL_FAULTS + mail->opcode);
+	}
 	if (mail->fault.kind == FAULT_FAIL && type->is_needed_to_free)
 		hns->roce.leaks_excused = true;
 

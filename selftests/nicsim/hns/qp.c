@@ -79,8 +79,7 @@ static bool check_transition(struct hns *hns, u32 number, enum qp_state from,
 	};
 
 	if (qp_transition_is_legal(from, to))
-		return from != QP_RESET || to == QP_RESET ||
-		       hns_scc_check_cleared(hns, number);
+		return true;
 	/* The driver need not know yet that the QP has failed. */
 	if (from != QP_ERR || hns->roce.qps[number]->may_flush)
 		hns_unless_excused(hns, "QP %u cannot go from %s to %s", number,
@@ -111,6 +110,8 @@ bool hns_modify_qp(struct hns_mail *mail)
 	    !check_transition(hns, mail->tag, from, to) ||
 	    (to != QP_RESET &&
 	     !hns_qp_check(hns, mail->tag, context, from, to)) ||
+	    (from == QP_RESET && to != QP_RESET &&
+	     !hns_scc_use_clear(hns, mail->tag, context)) ||
 	    !hns_table_store(hns, HNS_QP_TABLE, mail->tag, context))
 		return false;
 

@@ -55,6 +55,8 @@ void hns_reset_request(struct hns *hns, enum hns_reset_kind kind)
 {
 	bool is_global = kind == HNS_GLOBAL_RESET;
 
+	/* A driver that sees it coming stops wherever it is. */
+	hns->roce.scc.was_interrupted = true;
 	if (kind == HNS_FUNCTION_RESET) {
 		*hns_control(hns, HNS_REG_FUNCTION_RESET) = 1;
 		return;
@@ -64,6 +66,12 @@ void hns_reset_request(struct hns *hns, enum hns_reset_kind kind)
 	*hns_control(hns, HNS_REG_MISC_STATUS) |=
 		is_global ? HNS_MISC_GLOBAL_RESET : HNS_MISC_MANAGEMENT_RESET;
 	hns_nic_interrupt(hns, HNS_MISC_VECTOR);
+}
+
+void hns_reset_if_due(struct hns *hns, unsigned int opcode)
+{
+	if (faults_check(&hns->settings.resets, opcode).kind == FAULT_RESET)
+		hns_reset_request(hns, HNS_GLOBAL_RESET);
 }
 
 void hns_reset_handshake(struct hns *hns)

@@ -51,6 +51,7 @@ void hns_settings_init(struct hns *hns)
 		.faults.opcode_limit = HNS_FAULTS_LIMIT,
 		.faults.default_status = HNS_RESULT_OTHER_ERROR,
 	};
+	hns->settings.resets = hns->settings.faults;
 	for (unsigned int i = 0; i < OPTION_COUNT; i++) {
 		if (revision_has(hns, i))
 			hns->settings.options |= BIT(i);
@@ -101,6 +102,18 @@ static int set_scc_done_after(struct nic *nic, const char *value,
 {
 	return setting_number(value, UINT32_MAX,
 			      &settings_of(nic)->scc_done_after, error);
+}
+
+static int set_scc_late_done(struct nic *nic, const char *value,
+			     struct message *error)
+{
+	static const char *const names[] = { [false] = "off", [true] = "on" };
+	int is_late = setting_choice(value, names, ARRAY_SIZE(names), error);
+
+	if (is_late < 0)
+		return -1;
+	settings_of(nic)->scc_is_late = is_late;
+	return 0;
 }
 
 static int set_table_hops(struct nic *nic, const char *value,
@@ -184,6 +197,24 @@ static int drop_command(struct nic *nic, const char *value,
 	return faults_arm(&settings_of(nic)->faults, FAULT_DROP, value, error);
 }
 
+static int reset_at_command(struct nic *nic, const char *value,
+			    struct message *error)
+{
+	return faults_arm(&settings_of(nic)->resets, FAULT_RESET, value, error);
+}
+
+static int clear_faults(struct nic *nic, const char *value,
+			struct message *error)
+{
+	static const char *const names[] = { "1" };
+
+	if (setting_choice(value, names, ARRAY_SIZE(names), error) < 0)
+		return -1;
+	settings_of(nic)->faults.count = 0;
+	settings_of(nic)->resets.count = 0;
+	return 0;
+}
+
 static int release_commands(struct nic *nic, const char *value,
 			    struct message *error)
 {
@@ -197,8 +228,10 @@ static int release_commands(struct nic *nic, const char *value,
 }
 
 const struct setting hns_settings[] = {
+	{ "async-event", SETTING_ON_THE_FLY, hns_inject_event },
 	{ "buffer-hops", SETTING_ANY_TIME, set_buffer_hops },
 	{ "cap", SETTING_ANY_TIME, set_cap },
+	{ "clear-faults", SETTING_ON_THE_FLY, clear_faults },
 	{ "drop-command", SETTING_ANY_TIME, drop_command },
 	{ "fail-command", SETTING_ANY_TIME, fail_command },
 	{ "fw-latency-us", SETTING_ANY_TIME, set_latency },
@@ -206,7 +239,9 @@ const struct setting hns_settings[] = {
 	{ "no-cap", SETTING_ANY_TIME, set_no_cap },
 	{ "release-commands", SETTING_ON_THE_FLY, release_commands },
 	{ "reset", SETTING_ON_THE_FLY, request_reset },
+	{ "reset-at-command", SETTING_ANY_TIME, reset_at_command },
 	{ "scc-done-after", SETTING_ANY_TIME, set_scc_done_after },
+	{ "scc-late-done", SETTING_ANY_TIME, set_scc_late_done },
 	{ "table-hops", SETTING_ANY_TIME, set_table_hops },
 	{ "trace-detail", SETTING_ANY_TIME, set_trace_detail },
 	{ "wqe-hops", SETTING_ANY_TIME, set_wqe_hops },

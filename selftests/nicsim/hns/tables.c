@@ -265,7 +265,7 @@ bool hns_set_geometry(struct hns_command *command)
 				      hns_get(word, HNS_GEOMETRY_DATA_PAGE),
 		};
 	}
-	memset(hns->roce.scc.cleared, 0, sizeof(hns->roce.scc.cleared));
+	memset(hns->roce.scc.grants, 0, sizeof(hns->roce.scc.grants));
 	return true;
 }
 

@@ -271,6 +271,55 @@ TEST(resets_wait_for_the_handshake)
 	finish_reset(rig, HNS_REG_CHIP_RESET, "\"management\"");
 }
 
+TEST(a_reset_can_begin_at_a_command)
+{
+	struct hip *rig = hip_create(HIP08, NULL);
+
+	hip_set(rig, "scc-done-after=0");
+	hip_set(rig, "reset-at-command=scc_query@2");
+	hip_scc_clear(rig, 20);
+	check(!hip_scc_is_done(rig));
+	check_eq(hip_read(rig, HNS_REG_CHIP_RESET), 0);
+	check(!hip_scc_is_done(rig));
+	finish_reset(rig, HNS_REG_CHIP_RESET, "\"global\"");
+
+	hip_set(rig, "reset-at-command=query_cq");
+	hip_set(rig, "fail-command=query_cq");
+	check(hip_mail(rig, HNS_MAIL_QUERY_CQ, HIP_CQ) != OK);
+	check(hip_read(rig, HNS_REG_CHIP_RESET));
+}
+
+TEST(waiting_faults_can_be_cleared)
+{
+	struct hip *rig = hip_create(HIP08, NULL);
+
+	hip_set(rig, "fail-command=any");
+	hip_set(rig, "reset-at-command=any");
+	hip_set(rig, "clear-faults=1");
+	check_eq(hip_mail(rig, HNS_MAIL_QUERY_MR, 1), OK);
+	check_eq(hip_read(rig, HNS_REG_CHIP_RESET), 0);
+}
+
+TEST(any_event_can_be_injected)
+{
+	struct hip *rig = hip_create(HIP09, NULL);
+	struct hip_qp qp = hip_create_qp(rig, HNS_SERVICE_RC);
+	const __le32 *event;
+
+	hip_set(rig, "async-event=200:8");
+	check_eq(hns_get(hip_event(rig), HNS_AEQE_EVENT), 200);
+	check_eq(hip_query(&qp, HNS_QPC_STATE), HNS_QP_INIT);
+
+	hip_set(rig, "async-event=qp-fatal:8");
+	event = hip_event(rig);
+	check_eq(hns_get(event, HNS_AEQE_EVENT), HNS_EVENT_QP_FATAL);
+	check_eq(hns_get(event, HNS_AEQE_QUEUE), qp.number);
+	check_eq(hip_query(&qp, HNS_QPC_STATE), HNS_QP_ERR);
+
+	hip_set(rig, "async-event=access-error:16777215");
+	check_eq(hns_get(hip_event(rig), HNS_AEQE_QUEUE), 0xffffff);
+}
+
 TEST(a_full_aeq_raises_the_alarm)
 {
 	struct hip *rig = hip_create(HIP08, NULL);

@@ -72,6 +72,64 @@ TEST(a_clear_that_timed_out_counts_for_nobody)
 	check_stays_in_reset(rig, 20);
 }
 
+static struct hip *time_out_with_a_late_flag(void)
+{
+	struct hip *rig = hip_create(HIP08, "scc-late-done=on");
+
+	hip_set(rig, "scc-done-after=0");
+	hip_scc_clear(rig, 20);
+	check(!hip_scc_is_done(rig));
+	return rig;
+}
+
+TEST(a_late_flag_does_not_clear_the_next_qp)
+{
+	struct hip *rig = time_out_with_a_late_flag();
+	struct hip_qp qp = hip_prepare_qp(rig, HNS_SERVICE_RC);
+
+	hip_scc_clear(rig, qp.number);
+	check(hip_scc_is_done(rig));
+	check(hip_move(&qp, HNS_QP_INIT) != HNS_MAILBOX_OK);
+	check_violation(rig->machine, "an abandoned clear set the flag");
+
+	hip_set(rig, "scc-done-after=1");
+	hip_create_qp(rig, HNS_SERVICE_RC);
+}
+
+TEST(waiting_for_a_late_flag_makes_it_harmless)
+{
+	struct hip *rig = time_out_with_a_late_flag();
+
+	hip_set(rig, "scc-done-after=1");
+	check(hip_scc_is_done(rig));
+	hip_create_qp(rig, HNS_SERVICE_RC);
+}
+
+TEST(a_reused_number_needs_its_own_clear)
+{
+	struct hip *rig = hip_create(HIP08, NULL);
+	struct hip_qp qp = hip_create_qp(rig, HNS_SERVICE_RC);
+
+	check_eq(hip_move(&qp, HNS_QP_RESET), HNS_MAILBOX_OK);
+	hip_change(rig, HNS_QPC_PD, HIP_PD + 1);
+	check(hip_move(&qp, HNS_QP_INIT) != HNS_MAILBOX_OK);
+	check_violation(rig->machine, "an earlier QP used the last clear");
+
+	hip_scc_clear(rig, qp.number);
+	check(hip_scc_is_done(rig));
+	hip_change(rig, HNS_QPC_PD, HIP_PD + 1);
+	check_eq(hip_move(&qp, HNS_QP_INIT), HNS_MAILBOX_OK);
+}
+
+TEST(after_a_fault_the_flag_may_be_read_with_no_clear)
+{
+	struct hip *rig = hip_create(HIP08, "fail-command=scc_clear");
+
+	check_eq(hip_try(rig, HNS_OP_SCC_RESET_FLAG, HIP_WRITE, 1), 0);
+	check(hip_try(rig, HNS_OP_SCC_CLEAR, HIP_WRITE, 1));
+	check(!hip_scc_is_done(rig));
+}
+
 TEST(a_sequence_may_start_anew_after_a_fault)
 {
 	struct hip *rig = hip_create(HIP08, "fail-command=scc_query");
