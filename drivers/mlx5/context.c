@@ -167,8 +167,7 @@ int mlx5r_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 				     MLX5_CAP_GEN(dev->mdev, cqe_version));
 	xa_init(&context->uar_pages);
 	mutex_init(&context->legacy.lock);
-	mutex_init(&context->records_lock);
-	INIT_LIST_HEAD(&context->record_pages);
+	verbena_record_pages_init(&context->record_pages, ibcontext->device);
 
 	if (!(request.lib_caps & MLX5_LIB_CAP_DYN_UAR))
 		err = mlx5r_legacy_uars_alloc(

@@ -3,6 +3,8 @@
 #ifndef MLX5R_CONTEXT_H
 #define MLX5R_CONTEXT_H
 
+#include <core/record.h>
+
 #include "mlx5r.h"
 
 #define MLX5R_NO_BFREG BIT(31)
@@ -39,9 +41,7 @@ struct mlx5r_context {
 	/* Has an entry for each page of the BAR that the context owns. */
 	struct xarray uar_pages;
 	struct mlx5r_legacy_uars legacy; /* no pages if it is not used */
-	/* Guards record_pages and their users. Held while one is pinned. */
-	struct mutex records_lock;
-	struct list_head record_pages;
+	struct verbena_record_pages record_pages;
 };
 
 #define to_mlx5r_context(ptr) container_of(ptr, struct mlx5r_context, ibcontext)

@@ -5,6 +5,8 @@
 #define UVERBS_MODULE_NAME mlx5_ib
 #include <rdma/uverbs_named_ioctl.h>
 
+#include <core/event.h>
+
 #include "queues.h"
 
 #define VERBS_FLAGS                                \
@@ -26,14 +28,9 @@ static void completed(struct mlx5_core_cq *core, struct mlx5_eqe *eqe)
 static void failed(struct mlx5_core_cq *core, enum mlx5_event code)
 {
 	struct ib_cq *ibcq = &container_of(core, struct mlx5r_cq, core)->ibcq;
-	struct ib_event event = {
-		.device = ibcq->device,
-		.element.cq = ibcq,
-		.event = IB_EVENT_CQ_ERR,
-	};
 
-	if (code == MLX5_EVENT_TYPE_CQ_ERROR && ibcq->event_handler)
-		ibcq->event_handler(&event, ibcq->cq_context);
+	if (code == MLX5_EVENT_TYPE_CQ_ERROR)
+		verbena_report_cq_error(ibcq);
 }
 
 /* Returns the size of the ring, which keeps one entry free; or an errno. */

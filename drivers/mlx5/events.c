@@ -13,7 +13,6 @@
 static void tell_qp(struct mlx5r_dev *dev, const struct mlx5_eqe *eqe,
 		    enum ib_event_type type)
 {
-	struct ib_event event = { .device = &dev->vdev.ibdev, .event = type };
 	unsigned long flags;
 	struct ib_qp *qp;
 
@@ -23,26 +22,21 @@ static void tell_qp(struct mlx5r_dev *dev, const struct mlx5_eqe *eqe,
 
 	xa_lock_irqsave(&dev->qps, flags);
 	qp = xa_load(&dev->qps, NUMBER(eqe->data.qp_srq.qp_srq_n));
-	if (qp && qp->event_handler) {
-		event.element.qp = qp;
-		qp->event_handler(&event, qp->qp_context);
-	}
+	if (qp)
+		verbena_report_qp_event(qp, type);
 	xa_unlock_irqrestore(&dev->qps, flags);
 }
 
 static void tell_srq(struct mlx5r_dev *dev, const struct mlx5_eqe *eqe,
 		     enum ib_event_type type)
 {
-	struct ib_event event = { .device = &dev->vdev.ibdev, .event = type };
 	unsigned long flags;
 	struct ib_srq *srq;
 
 	xa_lock_irqsave(&dev->srqs, flags);
 	srq = xa_load(&dev->srqs, NUMBER(eqe->data.qp_srq.qp_srq_n));
-	if (srq && srq->event_handler) {
-		event.element.srq = srq;
-		srq->event_handler(&event, srq->srq_context);
-	}
+	if (srq)
+		verbena_report_srq_event(srq, type);
 	xa_unlock_irqrestore(&dev->srqs, flags);
 }
 

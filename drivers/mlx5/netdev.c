@@ -18,7 +18,7 @@ static void set_netdev(struct mlx5r_dev *dev, struct net_device *netdev)
 	spin_lock(&dev->port.netdev_lock);
 	dev->port.netdev = netdev;
 	spin_unlock(&dev->port.netdev_lock);
-	dev->port.was_up = netdev && mlx5r_netdev_is_up(netdev);
+	dev->port.was_up = netdev && verbena_link_is_up(netdev);
 	ib_device_set_netdev(&dev->vdev.ibdev, netdev, MLX5R_PORT);
 }
 
@@ -26,17 +26,6 @@ static void consider(struct mlx5r_dev *dev, struct net_device *netdev)
 {
 	if (!dev->port.netdev && netdev->dev.parent == dev->mdev->device)
 		set_netdev(dev, netdev);
-}
-
-static void link_changed(struct mlx5r_dev *dev, struct net_device *netdev)
-{
-	bool up = mlx5r_netdev_is_up(netdev);
-
-	if (up != dev->port.was_up && !ib_core_reports_link(netdev))
-		verbena_report_port_event(&dev->vdev.ibdev, MLX5R_PORT,
-					  up ? IB_EVENT_PORT_ACTIVE :
-					       IB_EVENT_PORT_ERR);
-	dev->port.was_up = up;
 }
 
 static int netdev_event(struct notifier_block *block, unsigned long event,
@@ -55,7 +44,8 @@ static int netdev_event(struct notifier_block *block, unsigned long event,
 			set_netdev(dev, NULL);
 		else if (event == NETDEV_UP || event == NETDEV_DOWN ||
 			 event == NETDEV_CHANGE)
-			link_changed(dev, netdev);
+			verbena_report_link(&dev->vdev.ibdev, MLX5R_PORT,
+					    netdev, &dev->port.was_up);
 	}
 	return NOTIFY_DONE;
 }

@@ -71,11 +71,6 @@ extern struct notifier_block mlx5r_netdev_events;
 int mlx5r_netdev_follow(struct mlx5r_dev *dev);
 void mlx5r_netdev_forget(struct mlx5r_dev *dev);
 
-static inline bool mlx5r_netdev_is_up(const struct net_device *netdev)
-{
-	return netif_running(netdev) && netif_carrier_ok(netdev);
-}
-
 /* mad.c */
 int mlx5r_get_smp(struct mlx5r_dev *dev, __be16 attribute, u32 modifier,
 		  void *data, size_t size);

@@ -7,6 +7,8 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 
+#include <core/event.h>
+
 #include "mlx5r.h"
 
 /* Ethernet link modes, as bits of PTYS, and their nearest InfiniBand links. */
@@ -152,7 +154,7 @@ static int roce_query(struct mlx5r_dev *dev, struct ib_port_attr *attr)
 	spin_lock(&port->netdev_lock);
 	if (port->netdev) {
 		attr->active_mtu = iboe_get_mtu(READ_ONCE(port->netdev->mtu));
-		if (mlx5r_netdev_is_up(port->netdev)) {
+		if (verbena_link_is_up(port->netdev)) {
 			attr->state = IB_PORT_ACTIVE;
 			attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
 		}

@@ -20,7 +20,7 @@ struct mlx5r_ring {
 	union {
 		struct {
 			struct mlx5r_user_buffer user;
-			struct mlx5r_record_page *record_page;
+			struct verbena_record user_record;
 		};
 		struct {
 			struct mlx5_frag_buf fragments;

@@ -4,78 +4,6 @@
 
 #define RECORD_SIZE (2 * sizeof(__be32))
 
-/* Libraries pack doorbell records into pages, which are pinned once. */
-struct mlx5r_record_page {
-	struct list_head in_context;
-	struct ib_umem *umem;
-	unsigned int users;
-};
-
-static struct mlx5r_record_page *find_page(struct mlx5r_context *context,
-					   unsigned long address)
-{
-	struct mlx5r_record_page *page;
-	struct ib_umem *umem;
-
-	lockdep_assert_held(&context->records_lock);
-
-	/* A context can be shared, so an address alone means nothing. */
-	list_for_each_entry(page, &context->record_pages, in_context) {
-		if (page->umem->address == address &&
-		    page->umem->owning_mm == current->mm)
-			return page;
-	}
-
-	umem = ib_umem_get_va(context->ibcontext.device, address, PAGE_SIZE, 0);
-	if (IS_ERR(umem))
-		return ERR_CAST(umem);
-
-	page = kzalloc_obj(*page);
-	if (!page) {
-		ib_umem_release(umem);
-		return ERR_PTR(-ENOMEM);
-	}
-
-	page->umem = umem;
-	list_add(&page->in_context, &context->record_pages);
-	return page;
-}
-
-static int pin_record(struct mlx5r_ring *ring, u64 address)
-{
-	struct mlx5r_context *context = ring->context;
-	struct mlx5r_record_page *page;
-
-	if (offset_in_page(address) > PAGE_SIZE - RECORD_SIZE)
-		return -EINVAL;
-
-	mutex_lock(&context->records_lock);
-	page = find_page(context, address & PAGE_MASK);
-	if (!IS_ERR(page))
-		page->users++;
-	mutex_unlock(&context->records_lock);
-	if (IS_ERR(page))
-		return PTR_ERR(page);
-
-	ring->record_page = page;
-	ring->record_dma = sg_dma_address(page->umem->sgt_append.sgt.sgl) +
-			   offset_in_page(address);
-	return 0;
-}
-
-static void unpin_record(struct mlx5r_ring *ring)
-{
-	struct mlx5r_record_page *page = ring->record_page;
-
-	mutex_lock(&ring->context->records_lock);
-	if (!--page->users) {
-		list_del(&page->in_context);
-		ib_umem_release(page->umem);
-		kfree(page);
-	}
-	mutex_unlock(&ring->context->records_lock);
-}
-
 /**
  * mlx5r_user_buffer_init() - Choose the largest pages that can describe a queue
  * @buffer: receives the choice
@@ -147,12 +75,17 @@ int mlx5r_ring_adopt(struct mlx5r_ring *ring, struct mlx5r_context *context,
 	if (umem)
 		err = mlx5r_user_buffer_init(&ring->user, umem, page_aligned);
 	if (!err)
-		err = pin_record(ring, record);
+		err = verbena_record_pin(&ring->user_record,
+					 &context->record_pages, record,
+					 RECORD_SIZE);
 	if (err) {
 		ib_umem_release(umem);
 		memset(ring, 0, sizeof(*ring));
+		return err;
 	}
-	return err;
+
+	ring->record_dma = ring->user_record.dma;
+	return 0;
 }
 
 /* Makes a ring of zeroed kernel memory. After a failure, @ring is all zero. */
@@ -184,7 +117,7 @@ clear:
 void mlx5r_ring_release(struct mlx5r_dev *dev, struct mlx5r_ring *ring)
 {
 	if (ring->context) {
-		unpin_record(ring);
+		verbena_record_unpin(&ring->user_record);
 		ib_umem_release(ring->user.pages.umem);
 	} else if (ring->record.db) {
 		mlx5_frag_buf_free(dev->mdev, &ring->fragments);
@@ -206,12 +139,16 @@ void mlx5r_ring_release(struct mlx5r_dev *dev, struct mlx5r_ring *ring)
 int mlx5r_finish_destroy(struct mlx5r_dev *dev, int err, bool insist,
 			 struct mlx5r_ring *ring, const char *what, u32 number)
 {
-	if (!err)
+	if (!err) {
 		mlx5r_ring_release(dev, ring);
-	else if (mlx5r_gives_up(err, insist))
-		mlx5r_abandon(dev, what, number);
-	else
+		return 0;
+	}
+	if (!mlx5r_gives_up(err, insist))
 		return err;
+
+	mlx5r_abandon(dev, what, number);
+	if (ring->context)
+		verbena_record_disown(&ring->user_record);
 	return 0;
 }
 
