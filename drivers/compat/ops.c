@@ -4,12 +4,29 @@
  * functions because kCFI traps a call through a cast pointer.
  */
 #include <linux/export.h>
+#include <linux/sched/task.h>
 
 #include "ops.h"
 
 static inline const struct verbena_ops *ops_of(struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct verbena_device, ibdev)->ops;
+}
+
+/*
+ * Older cores never drop a refused context's reference to its task, and some
+ * libraries are refused once in every open. No probe can see that, but a core
+ * that does drop the task accepts finding none.
+ */
+static int alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
+{
+	int err = ops_of(context->device)->alloc_ucontext(context, udata);
+
+	if (err && context->res.task) {
+		put_task_struct(context->res.task);
+		context->res.task = NULL;
+	}
+	return err;
 }
 
 #ifndef HAVE_CREATE_USER_CQ
@@ -100,6 +117,7 @@ void verbena_set_device_ops(struct verbena_device *vdev,
 {
 	const bool counts __maybe_unused = ops->counter_bind_qp;
 	const struct ib_device_ops adapted = {
+		.alloc_ucontext = ops->alloc_ucontext ? alloc_ucontext : NULL,
 #ifdef HAVE_QUERY_PORT_SPEED
 		.query_port_speed = ops->query_port_speed,
 #endif

@@ -5,11 +5,13 @@
 #include <rdma/ib_verbs.h>
 
 /*
- * The members of struct ib_device_ops that older kernels lack or declare
- * differently, as the newest kernel has them. All are optional but
+ * The members of struct ib_device_ops that older kernels lack, declare
+ * differently or mishandle, as the newest kernel has them. All are optional but
  * create_user_cq and reg_user_mr.
  */
 struct verbena_ops {
+	int (*alloc_ucontext)(struct ib_ucontext *context,
+			      struct ib_udata *udata);
 	int (*query_port_speed)(struct ib_device *ibdev, u32 port, u64 *speed);
 	int (*create_user_cq)(struct ib_cq *cq,
 			      const struct ib_cq_init_attr *attr,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* User contexts. */
 #include <linux/mlx5/vport.h>
-#include <linux/sched/task.h>
 
 #define UVERBS_MODULE_NAME mlx5_ib
 #include <rdma/uverbs_named_ioctl.h>
@@ -138,17 +137,6 @@ static void free_transport_domain(struct mlx5r_dev *dev, u32 number)
 		mlx5r_roce_remove_context(dev);
 }
 
-/*
- * Older cores never drop a refused context's reference to its task, and libmlx5
- * is refused once in every open, when it asks for DEVX.
- */
-static void drop_task(struct ib_ucontext *ibcontext)
-{
-	if (ibcontext->res.task)
-		put_task_struct(ibcontext->res.task);
-	ibcontext->res.task = NULL;
-}
-
 int mlx5r_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 {
 	struct mlx5r_context *context = to_mlx5r_context(ibcontext);
@@ -158,10 +146,8 @@ int mlx5r_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 	int err;
 
 	err = parse(dev, udata, &request);
-	if (err) {
-		drop_task(ibcontext);
+	if (err)
 		return err;
-	}
 
 	context->cqe_version = min_t(u8, request.max_cqe_version,
 				     MLX5_CAP_GEN(dev->mdev, cqe_version));

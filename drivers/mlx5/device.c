@@ -158,7 +158,6 @@ static const struct ib_device_ops mlx5r_device_ops = {
 	.device_group = &mlx5r_attributes,
 	.process_mad = mlx5r_process_mad,
 
-	.alloc_ucontext = mlx5r_alloc_ucontext,
 	.query_ucontext = mlx5r_query_ucontext,
 	.dealloc_ucontext = mlx5r_dealloc_ucontext,
 	.disassociate_ucontext = verbena_disassociate_ucontext,
@@ -213,6 +212,7 @@ static const struct ib_device_ops mlx5r_xrc_ops = {
 };
 
 static const struct verbena_ops mlx5r_verbena_ops = {
+	.alloc_ucontext = mlx5r_alloc_ucontext,
 	.create_user_cq = mlx5r_create_user_cq,
 	.create_cq = mlx5r_create_kernel_cq,
 	.resize_user_cq = mlx5r_resize_cq,
