@@ -498,13 +498,13 @@ static int destroy_in_firmware(struct mlx5r_qp *qp, bool insist)
 	return err;
 }
 
-/* ib_core undoes such a QP with a bare udata, and takes no error. */
+/*
+ * ib_core undoes such a QP with a bare udata, and takes no error. Adding a QP
+ * to the resource tracker is its last step, even for one that is not listed.
+ */
 static bool was_never_handed_out(const struct ib_qp *ibqp)
 {
-	/* The type is private to ib_uverbs, but starts with its uobject. */
-	const struct ib_uobject *uobject = (void *)ibqp->uobject;
-
-	return uobject && !uobject->object;
+	return !ibqp->res.valid;
 }
 
 int mlx5r_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
