@@ -151,7 +151,6 @@ int mlx5r_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 
 	context->cqe_version = min_t(u8, request.max_cqe_version,
 				     MLX5_CAP_GEN(dev->mdev, cqe_version));
-	xa_init(&context->uar_pages);
 	mutex_init(&context->legacy.lock);
 	verbena_record_pages_init(&context->record_pages, ibcontext->device);
 

@@ -38,8 +38,6 @@ struct mlx5r_context {
 	struct ib_ucontext ibcontext;
 	u32 transport_domain;
 	u8 cqe_version;
-	/* Has an entry for each page of the BAR that the context owns. */
-	struct xarray uar_pages;
 	struct mlx5r_legacy_uars legacy; /* no pages if it is not used */
 	struct verbena_record_pages record_pages;
 };
@@ -62,7 +60,14 @@ extern const struct uapi_definition mlx5r_context_methods[];
 
 /* uar.c */
 u64 mlx5r_uar_address(struct mlx5r_dev *dev, u32 uar);
-bool mlx5r_owns_uar(struct mlx5r_context *context, u32 uar);
+int mlx5r_uar_alloc(struct mlx5r_context *context, u32 *made);
+void mlx5r_uar_free(struct mlx5r_dev *dev, u32 number);
+struct mlx5r_uar *mlx5r_uar_get(struct mlx5r_context *context, u32 number);
+void mlx5r_uar_put(struct mlx5r_dev *dev, struct mlx5r_uar *uar);
+void mlx5r_uars_forget(struct mlx5r_dev *dev);
+extern const struct uapi_definition mlx5r_uar_methods[];
+
+/* uar_legacy.c */
 int mlx5r_legacy_uars_alloc(struct mlx5r_context *context,
 			    const struct mlx5_ib_alloc_ucontext_req_v2 *request,
 			    bool spreads);
@@ -72,7 +77,6 @@ void mlx5r_legacy_remove_page(struct mlx5r_context *context, u32 index);
 u32 mlx5r_legacy_uar(struct mlx5r_context *context, u32 bfreg, bool extra);
 u32 mlx5r_bfreg_get(struct mlx5r_context *context);
 void mlx5r_bfreg_put(struct mlx5r_context *context, u32 bfreg);
-extern const struct uapi_definition mlx5r_uar_methods[];
 
 /* mmap.c */
 int mlx5r_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma);

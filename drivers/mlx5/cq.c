@@ -111,25 +111,21 @@ static int parse(struct mlx5r_dev *dev, struct mlx5r_cq *cq, u32 verbs_flags,
 	return 0;
 }
 
-static int find_uar(struct mlx5r_dev *dev, struct uverbs_attr_bundle *attrs,
+static int find_uar(struct uverbs_attr_bundle *attrs,
 		    const struct mlx5_ib_create_cq *request, u32 *uar)
 {
 	struct mlx5r_context *context = mlx5r_context_of(&attrs->driver_udata);
-	int err = 0;
 
 	/* The attribute is for numbers that outgrow the request's 16 bits. */
 	if (uverbs_attr_is_valid(attrs, MLX5_IB_ATTR_CREATE_CQ_UAR_INDEX))
-		err = uverbs_copy_from(uar, attrs,
-				       MLX5_IB_ATTR_CREATE_CQ_UAR_INDEX);
-	else if (request->flags & MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX)
+		return uverbs_copy_from(uar, attrs,
+					MLX5_IB_ATTR_CREATE_CQ_UAR_INDEX);
+
+	if (request->flags & MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX)
 		*uar = request->uar_page_index;
 	else
 		*uar = mlx5r_legacy_uar(context, 0, false);
-
-	if (!err && !mlx5r_owns_uar(context, *uar))
-		return verbena_refuse(dev, -EINVAL,
-				      "CQ on a UAR that is not the context's");
-	return err;
+	return 0;
 }
 
 int mlx5r_create_user_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
@@ -152,7 +148,7 @@ int mlx5r_create_user_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	if (!err)
 		err = parse(dev, cq, attr->flags, &request);
 	if (!err)
-		err = find_uar(dev, attrs, &request, &uar);
+		err = find_uar(attrs, &request, &uar);
 	if (err)
 		return err;
 
@@ -166,7 +162,8 @@ int mlx5r_create_user_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	if (err)
 		return err;
 
-	err = create_in_firmware(dev, cq, attr, uar);
+	err = mlx5r_ring_hold_uar(&cq->ring, uar) ?:
+		      create_in_firmware(dev, cq, attr, uar);
 	if (err) {
 		mlx5r_ring_release(dev, &cq->ring);
 		return err;

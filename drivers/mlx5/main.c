@@ -71,6 +71,7 @@ static void init_device(struct mlx5r_dev *dev, struct mlx5_core_dev *mdev)
 	dev->mdev = mdev;
 	dev->vdev.ibdev.dev.parent = mdev->device;
 	dev->vdev.ibdev.phys_port_cnt = 1;
+	xa_init(&dev->uars);
 	spin_lock_init(&dev->kernel_cqs_lock);
 	INIT_LIST_HEAD(&dev->kernel_cqs);
 	mutex_init(&dev->gsi_lock);
@@ -115,6 +116,7 @@ stop_port:
 /* Also frees what the device has made on first use. */
 static void stop_device(struct mlx5r_dev *dev)
 {
+	mlx5r_uars_forget(dev);
 	mlx5r_mkey_pool_empty(dev);
 	mlx5r_umr_stop(dev);
 	mlx5r_events_stop(dev);

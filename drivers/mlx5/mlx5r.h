@@ -80,6 +80,8 @@ struct mlx5r_dev {
 	/* The doorbells of the kernel's QPs. */
 	struct mlx5_sq_bfreg doorbell;
 	struct mlx5_sq_bfreg fast_doorbell;
+	/* The UARs of user space, by their page of the BAR. */
+	struct xarray uars;
 
 	struct notifier_block events;
 	struct delayed_work death_watch;

@@ -377,29 +377,21 @@ static int choose_timestamps(struct mlx5r_dev *dev, struct qp_request *request)
 }
 
 /* Either the library names a UAR, or it is told which register to use. */
-static int choose_uar(struct mlx5r_qp *qp, struct mlx5r_context *context,
-		      u32 named, u32 *uar)
+static u32 choose_uar(struct mlx5r_qp *qp, struct mlx5r_context *context,
+		      u32 named)
 {
 	switch (qp->dv_flags &
 		(MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_BFREG_INDEX)) {
 	case MLX5_QP_FLAG_UAR_PAGE_INDEX:
-		*uar = named;
-		break;
+		return named;
 	case MLX5_QP_FLAG_BFREG_INDEX:
-		*uar = mlx5r_legacy_uar(context, named, true);
-		break;
+		return mlx5r_legacy_uar(context, named, true);
 	case 0:
 		qp->bfreg = mlx5r_bfreg_get(context);
-		*uar = mlx5r_legacy_uar(context, qp->bfreg, false);
-		break;
+		return mlx5r_legacy_uar(context, qp->bfreg, false);
 	default:
-		*uar = MLX5R_NO_UAR;
+		return MLX5R_NO_UAR;
 	}
-
-	if (mlx5r_owns_uar(context, *uar))
-		return 0;
-	return verbena_refuse(to_mlx5r_dev(qp->ibqp.device), -EINVAL,
-			      "QP on a UAR that is not the context's");
 }
 
 /* The library also counts the two registers of each UAR that it cannot use. */
@@ -439,11 +431,15 @@ static int create_user_qp(struct mlx5r_qp *qp, struct ib_qp_init_attr *init,
 
 	request.user_index = user.uidx;
 	request.ece = user.ece_options;
-	err = choose_timestamps(dev, &request)				      ?:
-		      choose_uar(qp, context, user.bfreg_index, &request.uar) ?:
-		      mlx5r_qp_adopt_queues(qp, &init->cap, &user, udata);
+	request.uar = choose_uar(qp, context, user.bfreg_index);
+	err = choose_timestamps(dev, &request);
+	if (!err)
+		err = mlx5r_qp_adopt_queues(qp, &init->cap, &user, udata);
+	if (!err)
+		err = mlx5r_ring_hold_uar(&qp->ring, request.uar);
 	if (err) {
 		release(qp, context);
+		mlx5r_ring_release(dev, &qp->ring);
 		return err;
 	}
 

@@ -21,6 +21,7 @@ struct mlx5r_ring {
 		struct {
 			struct mlx5r_user_buffer user;
 			struct verbena_record user_record;
+			struct mlx5r_uar *uar; /* an SRQ has none */
 		};
 		struct {
 			struct mlx5_frag_buf fragments;
@@ -193,6 +194,7 @@ void mlx5r_user_buffer_store(const struct mlx5r_user_buffer *buffer,
 			     __be64 *list);
 int mlx5r_ring_adopt(struct mlx5r_ring *ring, struct mlx5r_context *context,
 		     struct ib_umem *umem, bool page_aligned, u64 record);
+int mlx5r_ring_hold_uar(struct mlx5r_ring *ring, u32 number);
 int mlx5r_ring_alloc(struct mlx5r_dev *dev, struct mlx5r_ring *ring,
 		     size_t size);
 void mlx5r_ring_release(struct mlx5r_dev *dev, struct mlx5r_ring *ring);

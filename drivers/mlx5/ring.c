@@ -88,6 +88,19 @@ int mlx5r_ring_adopt(struct mlx5r_ring *ring, struct mlx5r_context *context,
 	return 0;
 }
 
+/*
+ * Keeps the UAR of an adopted ring's queue until the ring is released. Through
+ * another context's UAR, that one could ring the queue's doorbell.
+ */
+int mlx5r_ring_hold_uar(struct mlx5r_ring *ring, u32 number)
+{
+	ring->uar = mlx5r_uar_get(ring->context, number);
+	if (ring->uar)
+		return 0;
+	return verbena_refuse(to_mlx5r_dev(ring->context->ibcontext.device),
+			      -EINVAL, "UAR %#x is not the context's", number);
+}
+
 /* Makes a ring of zeroed kernel memory. After a failure, @ring is all zero. */
 int mlx5r_ring_alloc(struct mlx5r_dev *dev, struct mlx5r_ring *ring,
 		     size_t size)
@@ -117,6 +130,7 @@ clear:
 void mlx5r_ring_release(struct mlx5r_dev *dev, struct mlx5r_ring *ring)
 {
 	if (ring->context) {
+		mlx5r_uar_put(dev, ring->uar);
 		verbena_record_unpin(&ring->user_record);
 		ib_umem_release(ring->user.pages.umem);
 	} else if (ring->record.db) {

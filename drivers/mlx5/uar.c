@@ -31,201 +31,123 @@ static const struct resource *bar_of(struct mlx5r_dev *dev, u32 uar)
 	return bar && mlx5r_uar_address(dev, uar) <= bar->end ? bar : NULL;
 }
 
-/* Otherwise another process could ring the doorbells of this one's queues. */
-bool mlx5r_owns_uar(struct mlx5r_context *context, u32 uar)
+/*
+ * Firmware gets a UAR back only once nobody has it mapped and no queue names
+ * it. Until then, its next owner would share doorbells with the last.
+ */
+struct mlx5r_uar {
+	u32 number;
+	refcount_t holders;
+	/* Who may make queues on it, if anyone. Guarded by the array's lock. */
+	struct mlx5r_context *owner;
+};
+
+static void free_in_firmware(struct mlx5r_dev *dev, u32 number)
 {
-	return xa_load(&context->uar_pages, page_of(dev_of(context), uar));
+	mlx5r_cmd_destroy(dev->mdev, MLX5_CMD_OP_DEALLOC_UAR, number, true);
 }
 
-static void free_uar(struct ib_device *ibdev, u32 uar)
-{
-	mlx5r_cmd_destroy(to_mlx5r_dev(ibdev)->mdev, MLX5_CMD_OP_DEALLOC_UAR,
-			  uar, true);
-}
-
-static void disown_uar(struct mlx5r_context *context, u32 uar)
-{
-	xa_erase(&context->uar_pages, page_of(dev_of(context), uar));
-}
-
-static int alloc_uar(struct mlx5r_context *context, u32 *made)
+/* Returns NULL unless the UAR is the context's. */
+struct mlx5r_uar *mlx5r_uar_get(struct mlx5r_context *context, u32 number)
 {
 	struct mlx5r_dev *dev = dev_of(context);
-	u32 uar;
+	struct mlx5r_uar *uar;
+
+	xa_lock(&dev->uars);
+	uar = xa_load(&dev->uars, page_of(dev, number));
+	if (uar && uar->owner == context)
+		refcount_inc(&uar->holders);
+	else
+		uar = NULL;
+	xa_unlock(&dev->uars);
+	return uar;
+}
+
+void mlx5r_uar_put(struct mlx5r_dev *dev, struct mlx5r_uar *uar)
+{
+	if (!uar || !refcount_dec_and_test(&uar->holders))
+		return;
+
+	xa_erase(&dev->uars, page_of(dev, uar->number));
+	free_in_firmware(dev, uar->number);
+	kfree(uar);
+}
+
+/* What is left at removal is held by queues that firmware has kept. */
+void mlx5r_uars_forget(struct mlx5r_dev *dev)
+{
+	struct mlx5r_uar *uar;
+	unsigned long page;
+
+	xa_for_each(&dev->uars, page, uar)
+		kfree(uar);
+	xa_destroy(&dev->uars);
+}
+
+/* A new UAR has one holder, which stands for its owner and its mappings. */
+static int publish_uar(struct mlx5r_context *context, u32 number)
+{
+	struct mlx5r_dev *dev = dev_of(context);
+	struct mlx5r_uar *uar;
 	int err;
 
-	err = mlx5r_cmd_alloc(dev->mdev, MLX5_CMD_OP_ALLOC_UAR, &uar);
+	/* The first page has the command queue's registers. */
+	if (!page_of(dev, number) || !bar_of(dev, number))
+		return verbena_refuse(dev, -EPROTO, "firmware gives UAR %#x",
+				      number);
+
+	uar = kzalloc_obj(*uar);
+	if (!uar)
+		return -ENOMEM;
+
+	uar->number = number;
+	uar->owner = context;
+	refcount_set(&uar->holders, 1);
+	err = xa_insert(&dev->uars, page_of(dev, number), uar, GFP_KERNEL);
+	if (err)
+		kfree(uar);
+	return err;
+}
+
+int mlx5r_uar_alloc(struct mlx5r_context *context, u32 *made)
+{
+	struct mlx5r_dev *dev = dev_of(context);
+	u32 number;
+	int err;
+
+	err = mlx5r_cmd_alloc(dev->mdev, MLX5_CMD_OP_ALLOC_UAR, &number);
 	if (err)
 		return err;
 
-	/* The first page has the command queue's registers. */
-	if (!page_of(dev, uar) || !bar_of(dev, uar))
-		err = verbena_refuse(dev, -EPROTO, "firmware gives UAR %#x",
-				     uar);
+	err = publish_uar(context, number);
+	if (err)
+		free_in_firmware(dev, number);
 	else
-		err = xa_insert(&context->uar_pages, page_of(dev, uar),
-				xa_mk_value(uar), GFP_KERNEL);
-	if (err) {
-		free_uar(&dev->vdev.ibdev, uar);
-		return err;
-	}
-	*made = uar;
-	return 0;
-}
-
-/* After a failure too, the caller must call mlx5r_legacy_uars_free(). */
-int mlx5r_legacy_uars_alloc(struct mlx5r_context *context,
-			    const struct mlx5_ib_alloc_ucontext_req_v2 *request,
-			    bool spreads)
-{
-	struct mlx5r_legacy_uars *legacy = &context->legacy;
-	struct mlx5r_dev *dev = dev_of(context);
-	u32 extra = MLX5_MAX_DYN_BFREGS, fixed, pages, i;
-	int err = 0;
-
-	if (!request->total_num_bfregs)
-		return verbena_refuse(dev, -EINVAL, "context without UARs");
-	if (request->total_num_bfregs > MLX5_MAX_BFREGS)
-		return verbena_refuse(dev, -ENOMEM, "too many UARs");
-
-	legacy->per_page = MLX5_NON_FP_BFREGS_PER_UAR;
-	if ((request->lib_caps & MLX5_LIB_CAP_4K_UAR) &&
-	    MLX5_CAP_GEN(dev->mdev, uar_4k))
-		legacy->per_page = MLX5_NON_FP_BFREGS_IN_PAGE;
-	else if (PAGE_SIZE > SZ_4K)
-		extra = MLX5_MIN_DYN_BFREGS;
-
-	fixed = ALIGN(request->total_num_bfregs, legacy->per_page);
-	pages = (fixed + extra) / legacy->per_page;
-	legacy->shared = fixed - request->num_low_latency_bfregs - 1;
-	legacy->spreads = spreads;
-	legacy->users = kcalloc(fixed, sizeof(*legacy->users), GFP_KERNEL);
-	legacy->pages = kcalloc(pages, sizeof(*legacy->pages), GFP_KERNEL);
-	if (!legacy->users || !legacy->pages)
-		return -ENOMEM;
-
-	memset32(legacy->pages, MLX5R_NO_UAR, pages);
-	legacy->fixed_pages = fixed / legacy->per_page;
-	legacy->extra_pages = extra / legacy->per_page;
-	for (i = 0; !err && i < legacy->fixed_pages; i++)
-		err = alloc_uar(context, &legacy->pages[i]);
+		*made = number;
 	return err;
 }
 
-static void free_page_at(struct mlx5r_context *context, u32 *page)
+static void disown_uar(struct mlx5r_dev *dev, u32 number)
 {
-	if (*page == MLX5R_NO_UAR)
-		return;
-	disown_uar(context, *page);
-	free_uar(context->ibcontext.device, *page);
-	*page = MLX5R_NO_UAR;
+	struct mlx5r_uar *uar;
+
+	xa_lock(&dev->uars);
+	uar = xa_load(&dev->uars, page_of(dev, number));
+	uar->owner = NULL;
+	xa_unlock(&dev->uars);
 }
 
-void mlx5r_legacy_uars_free(struct mlx5r_context *context)
+static void release_uar(struct ib_device *ibdev, u32 number)
 {
-	struct mlx5r_legacy_uars *legacy = &context->legacy;
-	u32 i;
+	struct mlx5r_dev *dev = to_mlx5r_dev(ibdev);
 
-	for (i = 0; i < legacy->fixed_pages + legacy->extra_pages; i++)
-		free_page_at(context, &legacy->pages[i]);
-	kfree(legacy->pages);
-	kfree(legacy->users);
-	xa_destroy(&context->uar_pages);
+	mlx5r_uar_put(dev, xa_load(&dev->uars, page_of(dev, number)));
 }
 
-/* Makes one of the extra pages, which must not exist yet. */
-int mlx5r_legacy_add_page(struct mlx5r_context *context, u32 index, u32 *uar)
+void mlx5r_uar_free(struct mlx5r_dev *dev, u32 number)
 {
-	struct mlx5r_legacy_uars *legacy = &context->legacy;
-	int err = -EINVAL;
-	u32 *page;
-
-	if (index >= legacy->extra_pages)
-		return -EINVAL;
-
-	mutex_lock(&legacy->lock);
-	page = &legacy->pages[legacy->fixed_pages + index];
-	if (*page == MLX5R_NO_UAR)
-		err = alloc_uar(context, page);
-	*uar = *page;
-	mutex_unlock(&legacy->lock);
-	return err;
-}
-
-void mlx5r_legacy_remove_page(struct mlx5r_context *context, u32 index)
-{
-	struct mlx5r_legacy_uars *legacy = &context->legacy;
-
-	mutex_lock(&legacy->lock);
-	free_page_at(context, &legacy->pages[legacy->fixed_pages + index]);
-	mutex_unlock(&legacy->lock);
-}
-
-/* Returns the UAR of a register of the fixed or extra pages, if it has one. */
-u32 mlx5r_legacy_uar(struct mlx5r_context *context, u32 bfreg, bool extra)
-{
-	struct mlx5r_legacy_uars *legacy = &context->legacy;
-	u32 pages = extra ? legacy->extra_pages : legacy->fixed_pages, uar;
-
-	if (bfreg >= pages * legacy->per_page)
-		return MLX5R_NO_UAR;
-
-	mutex_lock(&legacy->lock);
-	uar = legacy->pages[(extra ? legacy->fixed_pages : 0) +
-			    bfreg / legacy->per_page];
-	mutex_unlock(&legacy->lock);
-	if (uar == MLX5R_NO_UAR)
-		return uar;
-	return uar + bfreg % legacy->per_page / MLX5_NON_FP_BFREGS_PER_UAR;
-}
-
-/*
- * Register 0 takes plain doorbells, from any number of QPs. The shared ones
- * follow, and then those that serve one QP each, which are used up first.
- */
-static u32 choose_bfreg(const struct mlx5r_legacy_uars *legacy)
-{
-	u32 i, best = 0;
-
-	if (!legacy->spreads)
-		return 0;
-
-	for (i = legacy->shared + 1; i < legacy->fixed_pages * legacy->per_page;
-	     i++) {
-		if (!legacy->users[i])
-			return i;
-	}
-	for (i = 1; i <= legacy->shared; i++) {
-		if (!best || legacy->users[i] < legacy->users[best])
-			best = i;
-	}
-	return best;
-}
-
-/* Returns MLX5R_NO_BFREG if the context leaves the choice to its library. */
-u32 mlx5r_bfreg_get(struct mlx5r_context *context)
-{
-	struct mlx5r_legacy_uars *legacy = &context->legacy;
-	u32 bfreg;
-
-	if (!legacy->fixed_pages)
-		return MLX5R_NO_BFREG;
-
-	mutex_lock(&legacy->lock);
-	bfreg = choose_bfreg(legacy);
-	legacy->users[bfreg]++;
-	mutex_unlock(&legacy->lock);
-	return bfreg;
-}
-
-void mlx5r_bfreg_put(struct mlx5r_context *context, u32 bfreg)
-{
-	if (bfreg == MLX5R_NO_BFREG)
-		return;
-
-	mutex_lock(&context->legacy.lock);
-	context->legacy.users[bfreg]--;
-	mutex_unlock(&context->legacy.lock);
+	disown_uar(dev, number);
+	release_uar(&dev->vdev.ibdev, number);
 }
 
 /* A UAR must not go to another context while this one still has it mapped. */
@@ -233,7 +155,7 @@ static const struct verbena_mmap_terms uar_terms = {
 	.first_page = (MLX5_IB_MMAP_DEVICE_MEM + 1)
 		      << __bf_shf(MLX5R_MMAP_COMMAND),
 	.last_page = U16_MAX,
-	.release = free_uar,
+	.release = release_uar,
 };
 
 static int offer_uar(struct mlx5r_context *context, struct verbena_mmap *map,
@@ -243,7 +165,7 @@ static int offer_uar(struct mlx5r_context *context, struct verbena_mmap *map,
 	const struct resource *bar;
 	int err;
 
-	err = alloc_uar(context, &map->id);
+	err = mlx5r_uar_alloc(context, &map->id);
 	if (err)
 		return err;
 
@@ -252,10 +174,8 @@ static int offer_uar(struct mlx5r_context *context, struct verbena_mmap *map,
 	err = verbena_mmap_offer_io(
 		map, &context->ibcontext, bar,
 		mlx5r_uar_address(dev, map->id) - bar->start, PAGE_SIZE, kind);
-	if (err) {
-		disown_uar(context, map->id);
-		free_uar(&dev->vdev.ibdev, map->id);
-	}
+	if (err)
+		mlx5r_uar_free(dev, map->id);
 	return err;
 }
 
@@ -315,7 +235,7 @@ static int destroy_uar_object(struct ib_uobject *object,
 {
 	struct verbena_mmap *map = object->object;
 
-	disown_uar(to_mlx5r_context(object->context), map->id);
+	disown_uar(to_mlx5r_dev(object->context->device), map->id);
 	verbena_mmap_withdraw(map);
 	kfree(map);
 	return 0;
