@@ -47,12 +47,15 @@ struct mlx5r_mkey_pool {
 };
 
 struct mlx5r_umr {
-	/* Held to start, restart or post to the QP; guards the next four. */
+	/* Held to start, restart or post to the QP; guards the next six. */
 	struct mutex lock;
 	struct ib_pd *pd;
 	struct ib_cq *cq;
 	struct ib_qp *qp;
 	bool running;
+	/* The last reset failed, so the QP may yet read the stranded lists. */
+	bool stuck;
+	struct list_head stranded;
 	struct semaphore free_slots;
 	/* Guards waiters, which are in the QP's order. Disables interrupts. */
 	spinlock_t waiters_lock;

@@ -31,9 +31,35 @@ struct umr_waiter {
 	enum ib_wc_status status;
 };
 
+/* The part of a page list that one request carries. */
+struct list_buffer {
+	struct list_head in_stranded;
+	struct device *device;
+	__be64 *pages;
+	size_t size;
+	dma_addr_t dma;
+};
+
+static void free_list(struct list_buffer *list)
+{
+	dma_unmap_single(list->device, list->dma, list->size, DMA_TO_DEVICE);
+	kfree(list->pages);
+	kfree(list);
+}
+
+static void free_stranded(struct mlx5r_umr *umr)
+{
+	struct list_buffer *list, *next;
+
+	list_for_each_entry_safe(list, next, &umr->stranded, in_stranded)
+		free_list(list);
+	INIT_LIST_HEAD(&umr->stranded);
+}
+
 void mlx5r_umr_init(struct mlx5r_umr *umr)
 {
 	mutex_init(&umr->lock);
+	INIT_LIST_HEAD(&umr->stranded);
 	sema_init(&umr->free_slots, QUEUE_DEPTH);
 	spin_lock_init(&umr->waiters_lock);
 	INIT_LIST_HEAD(&umr->waiters);
@@ -131,6 +157,10 @@ static int halt_qp(struct mlx5r_umr *umr)
 	int err = ib_modify_qp(umr->qp, &attr, IB_QP_STATE);
 
 	umr->running = false;
+	umr->stuck = err;
+	if (!err)
+		free_stranded(umr);
+
 	spin_lock_irq(&umr->waiters_lock);
 	while (!list_empty(&umr->waiters))
 		wake_first(umr, IB_WC_WR_FLUSH_ERR);
@@ -171,6 +201,9 @@ int mlx5r_umr_start(struct mlx5r_dev *dev)
 void mlx5r_umr_stop(struct mlx5r_dev *dev)
 {
 	struct mlx5r_umr *umr = &dev->umr;
+
+	if (umr->stuck && halt_qp(umr))
+		mlx5r_abandon(dev, "the requests of QP", umr->qp->qp_num);
 
 	if (umr->qp) {
 		ib_destroy_qp(umr->qp);
@@ -324,21 +357,17 @@ bool mlx5r_umr_can_load(struct mlx5r_dev *dev, u64 length)
 		MLX5_CAP_GEN(dev->mdev, umr_extended_translation_offset));
 }
 
-/* The part of a page list that one request carries. */
-struct list_buffer {
-	__be64 *pages;
-	size_t size;
-	dma_addr_t dma;
-};
-
 /* A smaller buffer only takes more requests. */
-static int alloc_list(struct device *device, struct list_buffer *list,
-		      size_t pages)
+static struct list_buffer *alloc_list(struct device *device, size_t pages)
 {
 	static const size_t limits[] = { SZ_1M - LIST_ALIGNMENT, SZ_64K,
 					 PAGE_SIZE };
 	size_t wanted = ALIGN(pages * sizeof(__be64), LIST_ALIGNMENT);
+	struct list_buffer *list = kzalloc_obj(*list);
 	int i;
+
+	if (!list)
+		return NULL;
 
 	for (i = 0; !list->pages && i < ARRAY_SIZE(limits); i++) {
 		list->size = min(wanted, limits[i]);
@@ -349,23 +378,36 @@ static int alloc_list(struct device *device, struct list_buffer *list,
 						      __GFP_NOWARN :
 					      GFP_KERNEL);
 	}
-	if (!list->pages)
-		return -ENOMEM;
 
-	list->dma =
-		dma_map_single(device, list->pages, list->size, DMA_TO_DEVICE);
-	if (!dma_mapping_error(device, list->dma))
-		return 0;
+	if (list->pages) {
+		list->device = device;
+		list->dma = dma_map_single(device, list->pages, list->size,
+					   DMA_TO_DEVICE);
+		if (!dma_mapping_error(device, list->dma))
+			return list;
+	}
 	kfree(list->pages);
-	return -ENOMEM;
+	kfree(list);
+	return NULL;
+}
+
+/* A request that has failed is out of the device's hands only after a reset. */
+static void retire_failed_list(struct mlx5r_umr *umr, struct list_buffer *list)
+{
+	mutex_lock(&umr->lock);
+	if (umr->stuck)
+		list_add(&list->in_stranded, &umr->stranded);
+	else
+		free_list(list);
+	mutex_unlock(&umr->lock);
 }
 
 /* Puts the next pages in the buffer, and points the request at them. */
-static void fill_list(struct device *device, struct list_buffer *list,
-		      struct verbena_page_walk *walk, size_t done,
-		      struct umr_request *request)
+static void fill_list(struct list_buffer *list, struct verbena_page_walk *walk,
+		      size_t done, struct umr_request *request)
 {
 	u64 offset = done * sizeof(__be64) / OCTWORD;
+	struct device *device = list->device;
 	size_t used, size;
 
 	dma_sync_single_for_cpu(device, list->dma, list->size, DMA_TO_DEVICE);
@@ -392,15 +434,14 @@ int mlx5r_umr_load(struct mlx5r_dev *dev, u32 key,
 	u64 mask = MLX5_MKEY_MASK_FREE | MLX5_MKEY_MASK_KEY |
 		   MLX5_MKEY_MASK_START_ADDR | MLX5_MKEY_MASK_LEN |
 		   MLX5_MKEY_MASK_PAGE_SIZE;
-	struct device *device = &dev->mdev->pdev->dev;
 	struct umr_request request = {
 		.control.flags = MLX5_UMR_CHECK_NOT_FREE |
 				 MLX5_UMR_TRANSLATION_OFFSET_EN,
 		.list.lkey = cpu_to_be32(dev->umr.pd->local_dma_lkey),
 	};
 	struct verbena_page_walk walk;
-	struct list_buffer list = {};
-	int err;
+	struct list_buffer *list;
+	int err = 0;
 
 	if (MLX5R_MORE_CAP_2(dev->mdev, wide_umr_page_size))
 		mask |= MLX5R_UMR_MASK_WIDE_PAGE_SIZE;
@@ -410,20 +451,22 @@ int mlx5r_umr_load(struct mlx5r_dev *dev, u32 key,
 	MLX5_SET64(mkc, &request.mkc, len, region->pages.umem->length);
 	MLX5_SET(mkc, &request.mkc, log_page_size, region->pages.shift);
 
-	err = alloc_list(device, &list, region->pages.count);
-	if (err)
-		return err;
+	list = alloc_list(&dev->mdev->pdev->dev, region->pages.count);
+	if (!list)
+		return -ENOMEM;
 
 	for (verbena_page_walk_start(&walk, &region->pages);
 	     !err && walk.left;) {
-		fill_list(device, &list, &walk, region->pages.count - walk.left,
+		fill_list(list, &walk, region->pages.count - walk.left,
 			  &request);
 		if (!walk.left)
 			request.control.mkey_mask = cpu_to_be64(mask);
 		err = run(dev, key, &request);
 	}
 
-	dma_unmap_single(device, list.dma, list.size, DMA_TO_DEVICE);
-	kfree(list.pages);
+	if (err)
+		retire_failed_list(&dev->umr, list);
+	else
+		free_list(list);
 	return err;
 }
