@@ -162,6 +162,33 @@ static void a_uar_lasts_as_long_as_its_mapping(void)
 	assert_eq(commands_sent("dealloc_uar"), freed + 1);
 }
 
+/* Its next owner could ring their doorbells. */
+static void a_uar_lasts_as_long_as_its_queues(void)
+{
+	struct mlx5_raw raw = mlx5_raw_open();
+	struct mlx5_raw_uar uar = alloc_uar(&raw);
+	struct mlx5_raw_qp qp = mlx5_raw_qp_defaults(&raw);
+	struct mlx5_raw_cq cq = mlx5_raw_cq_defaults();
+	uint64_t freed = commands_sent("dealloc_uar");
+
+	require_verbena("frees a UAR that a queue still names");
+	qp.request.flags = MLX5_QP_FLAG_UAR_PAGE_INDEX;
+	qp.request.bfreg_index = uar.number;
+	assert_ok(mlx5_raw_create_qp(&raw, &qp, NULL));
+	cq.request.flags = MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX;
+	cq.request.uar_page_index = uar.number;
+	assert_ok(mlx5_raw_create_cq(&raw, &cq, NULL));
+
+	assert_ok(mlx5_raw_free_uar(&raw.file, &uar));
+	assert_ok(uverbs_destroy(&raw.file, IB_USER_VERBS_CMD_DESTROY_QP,
+				 qp.handle, NULL));
+	assert_eq(commands_sent("dealloc_uar"), freed);
+	assert_errno(mlx5_raw_create_qp(&raw, &qp, NULL), EINVAL);
+	assert_ok(uverbs_destroy(&raw.file, IB_USER_VERBS_CMD_DESTROY_CQ,
+				 cq.handle, NULL));
+	assert_eq(commands_sent("dealloc_uar"), freed + 1);
+}
+
 static void uars_belong_to_their_context(void)
 {
 	struct mlx5_raw owner = mlx5_raw_open(), other = mlx5_raw_open();
@@ -231,6 +258,7 @@ const struct test tests[] = {
 	TEST(uars_made_by_mapping),
 	TEST(uars_as_objects),
 	TEST(a_uar_lasts_as_long_as_its_mapping),
+	TEST(a_uar_lasts_as_long_as_its_queues),
 	TEST(uars_belong_to_their_context),
 	TEST(a_dynamic_context_has_no_uars_of_its_own),
 	TEST_WITH(clock_pages_are_read_only, "counter",

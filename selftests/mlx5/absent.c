@@ -44,9 +44,11 @@ static void on_demand_paging(void)
 	struct nic nic = open_plain_device(&limits);
 
 	assert_eq(limits.odp_caps.general_caps, 0);
-	assert_refused(ibv_reg_mr(nic.pd, memory_alloc(64), 64,
-				  IBV_ACCESS_ON_DEMAND),
-		       EOPNOTSUPP);
+	assert_true(!ibv_reg_mr(nic.pd, memory_alloc(64), 64,
+				IBV_ACCESS_ON_DEMAND));
+
+	/* ib_core refuses before the driver is asked, on 6.1 with EINVAL. */
+	assert_true(errno == EOPNOTSUPP || errno == EINVAL);
 }
 
 static void device_memory(void)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lib/mlx5.h"
+#include "lib/mlx5_uverbs.h"
 
 static void objects_can_be_imported(void)
 {
@@ -23,6 +24,7 @@ static void objects_can_be_imported(void)
 /* A thread domain takes doorbells of its own, from further UARs. */
 static void thread_domains_have_doorbells(void)
 {
+	bool has_blueflame = mlx5_raw_open().context.bf_reg_size;
 	struct nic nic = mlx5_open();
 
 	for (int i = 0; i < 5; i++) {
@@ -30,8 +32,15 @@ static void thread_domains_have_doorbells(void)
 		struct nic own = nic;
 		struct pair pair;
 
-		attr.td = assert_created(ibv_alloc_td(
-			nic.context, &(struct ibv_td_init_attr){}));
+		attr.td =
+			ibv_alloc_td(nic.context, &(struct ibv_td_init_attr){});
+
+		/* Some releases of libmlx5 make none without BlueFlame. */
+		if (!attr.td && !has_blueflame) {
+			assert_eq(errno, EOPNOTSUPP);
+			return;
+		}
+		assert_created(attr.td);
 		own.pd = assert_created(
 			ibv_alloc_parent_domain(nic.context, &attr));
 		pair = connected_pair(&own, RC);

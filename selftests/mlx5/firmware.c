@@ -3,7 +3,13 @@
  * Firmware refuses a command. The verb must report that and change nothing;
  * the model finds whatever is left over when mlx5_core lets go of the device.
  */
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "lib/mlx5_objects.h"
+#include "lib/mlx5_uverbs.h"
 
 static void creating_each_object(void)
 {
@@ -141,18 +147,36 @@ static void destroying_each_object(void)
 	for (int i = 0; i < OBJECT_KINDS; i++) {
 		const struct object_kind *kind = &object_kinds[i];
 		void *object = assert_created(kind->create());
+		uint64_t sent = commands_sent(kind->destroy_command);
 		long pinned = pinned_pages();
 
 		test_step("%s", kind->destroy_command);
 		fail_next_command(kind->destroy_command);
 
 		/* For these the driver cannot report it, and asks again. */
-		if (i != OBJECT_UAR && i != OBJECT_XRCD && i != OBJECT_MW)
+		if (i != OBJECT_UAR && i != OBJECT_XRCD && i != OBJECT_MW &&
+		    i != OBJECT_XRC_TARGET)
 			assert_errno(kind->destroy(object), FIRMWARE_ERRNO);
 		assert_eq(pinned_pages(), pinned);
 		assert_ok(kind->destroy(object));
+		assert_eq(commands_sent(kind->destroy_command), sent + 2);
 	}
 	assert_device_works();
+}
+
+/* libmlx5 leaves the UAR of a live QP mapped, which keeps the file open. */
+static void unmap_doorbells(void)
+{
+	FILE *maps = assert_created(fopen("/proc/self/maps", "r"));
+	char line[256], *start, *end;
+
+	while (fgets(line, sizeof(line), maps)) {
+		if (!strstr(line, "/infiniband/uverbs"))
+			continue;
+		assert_eq(sscanf(line, "%p-%p", &start, &end), 2);
+		assert_ok(munmap(start, end - start));
+	}
+	fclose(maps);
 }
 
 /* No one is left to try again, so the driver must. */
@@ -171,8 +195,76 @@ static void destroying_with_the_context(void)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fail_next_command(commands[i]);
 	assert_ok(ibv_close_device(nic.context));
+	unmap_doorbells();
 	assert_eq(pinned_pages(), 0);
 	assert_device_works();
+}
+
+/* The device can still write to its ring, and its UAR can still arm it. */
+static void a_cq_that_firmware_keeps(void)
+{
+	struct mlx5_raw raw;
+	uint64_t freed;
+	long pinned;
+
+	require_mlx5();
+	require_verbena("warns, and frees the UAR");
+	core_reload_at_end();
+	core_reload();
+	raw = mlx5_raw_open();
+	pinned = pinned_pages();
+	freed = commands_sent("dealloc_uar");
+
+	fail_next_command("destroy_cq");
+	fail_next_command("destroy_cq");
+	assert_ok(close(raw.file.fd));
+	assert_eq(pinned_pages(), pinned);
+
+	/* A UAR has two registers, and the CQ is on the first UAR. */
+	assert_eq(commands_sent("dealloc_uar") - freed,
+		  raw.context.tot_bfregs / 2 - 1);
+	assert_device_works();
+}
+
+/* Of the QPs that the driver has made for itself, only this one is listed. */
+static uint32_t umr_qp_number(void)
+{
+	char *lines = strdupa(run_program("rdma -dd resource show qp link %s",
+					  device_name()));
+	const char *line;
+
+	while ((line = strsep(&lines, "\n")) && !strstr(line, "[mlx5_ib]"))
+		;
+	assert_true(line);
+	return number_after(line, "lqpn");
+}
+
+/* The QP that loads keys breaks, and firmware may refuse to reset it. */
+static void loading_a_key(long refused_resets)
+{
+	struct buffer region = buffer_of_small_pages(16);
+	struct pair pair;
+	long pinned;
+
+	require_mlx5();
+	require_verbena("waits for another caller to restart the QP");
+	isolate_case();
+	pair = mlx5_pair(RC);
+	assert_delivers(&pair, 1);
+	pinned = pinned_pages();
+
+	raise_event("qp-fatal", umr_qp_number());
+	for (int i = 0; i < refused_resets; i++)
+		fail_next_command("qp_2rst");
+	if (refused_resets > 1) {
+		assert_refused(buffer_try_register(pair.nic.pd, &region,
+						   REMOTE_READABLE),
+			       EIO);
+		assert_eq(pinned_pages(), pinned);
+	}
+	assert_created(
+		buffer_try_register(pair.nic.pd, &region, REMOTE_READABLE));
+	assert_readable_at(&pair, &region, region.size - SAMPLE_SIZE);
 }
 
 /* Fail the first few of each of these commands that a probe is seen to send. */
@@ -228,6 +320,9 @@ const struct test tests[] = {
 	TEST(changes),
 	TEST(destroying_each_object),
 	TEST(destroying_with_the_context),
+	TEST(a_cq_that_firmware_keeps),
+	TEST_WITH(loading_a_key, "reset_works", 0),
+	TEST_WITH(loading_a_key, "reset_is_refused", 2),
 	TEST(probing),
 	{},
 };

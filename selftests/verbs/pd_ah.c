@@ -19,7 +19,10 @@ static void pd_outlives_its_objects(void)
 	assert_errno(ibv_dealloc_pd(nic.pd), EBUSY);
 	ah = nic_create_ah(&nic);
 	buffer_free(&buffer);
-	assert_errno(ibv_dealloc_pd(nic.pd), EBUSY);
+
+	/* On InfiniBand, libmlx5 makes an AH without telling the kernel. */
+	if (!is_mlx5() || nic.port.link_layer == IBV_LINK_LAYER_ETHERNET)
+		assert_errno(ibv_dealloc_pd(nic.pd), EBUSY);
 	assert_ok(ibv_destroy_ah(ah));
 	assert_ok(ibv_dealloc_pd(nic.pd));
 }
