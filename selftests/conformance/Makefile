@@ -12,7 +12,7 @@ flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -MD -MP
 headers_user := stdbool.h rdma/ib_user_verbs.h rdma/ib_user_ioctl_verbs.h \
 	rdma/rdma_user_ioctl_cmds.h rdma/rdma_netlink.h rdma/ib_user_mad.h \
 	verbena/efa-abi.h rdma/mlx5-abi.h rdma/mlx5_user_ioctl_cmds.h \
-	linux/udmabuf.h puppet.h
+	verbena/hns-abi.h linux/udmabuf.h puppet.h
 flags_user := -I../../include/uapi
 
 headers_efa := efa/fw/regs.h efa/fw/admin_defs.h
@@ -21,7 +21,13 @@ flags_efa := -isystem ../nicsim/include -I../../drivers
 headers_mlx5 := stdbool.h mlx5/ifc.h
 flags_mlx5 := -I../nicsim -isystem ../nicsim/include -idirafter $(MLX5_IFC)
 
-all: $(O)/puppet $(O)/user.btf $(O)/efa.btf $(if $(MLX5_IFC),$(O)/mlx5.btf)
+headers_hns := $(addprefix hns/fw/,regs.h command_defs.h context_defs.h \
+	queue_defs.h)
+flags_hns := $(flags_efa)
+
+all: guest $(O)/user.btf $(O)/efa.btf $(O)/hns.btf \
+	$(if $(MLX5_IFC),$(O)/mlx5.btf)
+guest: $(O)/puppet
 
 $(O)/puppet: puppet.c Makefile
 	$(CC) $(flags) $(CFLAGS) -o $@ $<
@@ -33,4 +39,4 @@ $(O)/%.btf: Makefile
 
 -include $(wildcard $(O)/*.d)
 
-.PHONY: all
+.PHONY: all guest

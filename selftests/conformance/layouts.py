@@ -115,6 +115,11 @@ class Types:
                      if each.name == name and each.kind in (STRUCT, UNION))
         return Layout(self.size(found), dict(self.flatten(found, "", 0)))
 
+    def enum(self, name: str) -> dict[str, int]:
+        found = next(each for each in self.types
+                     if each.name == name and each.kind == ENUM)
+        return {self.string(member): value for member, value in found.members}
+
     def __getitem__(self, constant: str) -> int:
         return self.constants[constant]
 
@@ -124,6 +129,13 @@ def built() -> Path:
     layouts = next(kernels.headers("newest").path.parent.glob(
         "*-common/include/linux/mlx5"))
     return build.program("selftests/conformance", [f"MLX5_IFC={layouts}"])
+
+
+def puppet(arch: str) -> Path:
+    """Returns the folder of a puppet that such guests can run."""
+    if arch == "amd64":
+        return built()
+    return build.program("selftests/conformance", ["guest"], arch=arch)
 
 
 @functools.cache

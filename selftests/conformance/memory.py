@@ -99,3 +99,17 @@ def locate(guest: Puppet, area: str, start: int, pages: int) -> None:
 def frames(entries: bytes) -> list[int]:
     """Reads what locate() has told."""
     return [entry & FRAME_MASK for entry, in FRAME.iter_unpack(entries)]
+
+
+def runs(offsets: list[int]) -> list[str]:
+    """Shortens offsets to runs, as FIRST by STRIDE xCOUNT."""
+    found, at = [], 0
+    while at < len(offsets):
+        end = min(at + 2, len(offsets))
+        stride = offsets[end - 1] - offsets[at]
+        while end < len(offsets) and offsets[end] - offsets[end - 1] == stride:
+            end += 1
+        found.append(hex(offsets[at]) + (f" by {stride:#x} x{end - at}"
+                                         if end - at > 1 else ""))
+        at = end
+    return found

@@ -6,6 +6,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -27,7 +28,6 @@ static const long system_calls[] = {
 	[PUPPET_READ] = SYS_read,
 	[PUPPET_WRITE] = SYS_write,
 	[PUPPET_PREAD] = SYS_pread64,
-	[PUPPET_POLL] = SYS_poll,
 	[PUPPET_MLOCK] = SYS_mlock,
 	[PUPPET_SOCKET] = SYS_socket,
 	[PUPPET_EXIT] = SYS_exit_group,
@@ -97,9 +97,14 @@ static struct puppet_reply store(uint64_t address, uint64_t value)
 static struct puppet_reply call(const struct puppet_request *request)
 {
 	const uint64_t *args = request->args;
-	long result = syscall(system_calls[request->op], args[0], args[1],
-			      args[2], args[3], args[4], args[5]);
+	long result;
 
+	/* arm64 has no system call of that name. */
+	if (request->op == PUPPET_POLL)
+		result = poll((struct pollfd *)args[0], args[1], args[2]);
+	else
+		result = syscall(system_calls[request->op], args[0], args[1],
+				 args[2], args[3], args[4], args[5]);
 	return (struct puppet_reply){ result == -1 ? -errno : result,
 				      request->size };
 }

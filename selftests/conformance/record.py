@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..lab import cache, run
+from ..lab import cache, nics, run
 from ..lab.options import Options
 from ..lab.process import LabError
 from . import layouts
@@ -67,7 +67,8 @@ def capture(suite: Suite, scenarios: Sequence[Scenario], kernel: str,
                                   (suite.first, *scenarios, suite.last), played)
             result = run.run(Options(
                 nic=suite.nic, kernel=kernel, driver=driver, modules=modules,
-                cpus=2, share=layouts.built(), trace=trace, link=theirs,
+                cpus=suite.cpus, trace=trace, link=theirs,
+                share=layouts.puppet(nics.find(suite.nic).arch),
                 powers_off=suite.powers_off, timeout=TIMEOUT_SECONDS),
                 COMMAND, True)
         error = playing.exception()

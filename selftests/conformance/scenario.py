@@ -59,6 +59,7 @@ class Suite:
     last: Scenario
     decoder: Callable[[], Decoder]
     powers_off: bool = False
+    cpus: int = 2
 
 
 def show(value: Value | str) -> str:

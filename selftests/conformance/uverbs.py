@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """The kernel's uverbs interface, with no provider library in between."""
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
 from ..lab.process import LabError
+from . import layouts
 from .layouts import Value
 from .puppet import Puppet
 
@@ -20,6 +21,8 @@ Fields = Mapping[str, Value]
 
 DESTROYERS = {"pd": "dealloc_pd", "mr": "dereg_mr", "mw": "dealloc_mw",
               "xrcd": "close_xrcd"}
+FLAG_WORDS = ("device_cap_flags", "device_cap_flags_ex")
+FLAG_PREFIX = "IB_UVERBS_DEVICE_"
 
 
 class State(IntEnum):
@@ -80,6 +83,19 @@ def describe(verb: str, **arguments: Value) -> str:
     return " ".join([verb, *(
         f"{name}={value.hex() if isinstance(value, bytes) else hex(value)}"
         for name, value in arguments.items())])
+
+
+def within(prefix: str, fields: Fields) -> dict[str, Value]:
+    return {f"{prefix}.{name}": value for name, value in fields.items()}
+
+
+def flags(word: str, value: int) -> Iterator[tuple[str, str]]:
+    """Splits a word, so that a difference names its feature."""
+    known = {bit: name.removeprefix(FLAG_PREFIX)
+             for name, bit in layouts.load("user").constants.items()
+             if name.startswith(FLAG_PREFIX)}
+    for bit in range(64):
+        yield f"{word}.{known.get(1 << bit, bit)}", str(value >> bit & 1)
 
 
 class Uverbs:

@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 """An mlx5 user context and its verbs. Each verb is one step."""
 import mmap
-import os
 import re
 from collections import Counter
 from typing import Any
 
 from ..layouts import Value
 from ..memory import PAGE, SCATTERED
+from ..plain_verbs import PlainVerbs
 from ..puppet import Puppet
-from ..uverbs import (Immediate, In, NewHandle, Out, Reply, State, Uverbs,
-                      describe, handle_of, need)
+from ..uverbs import (Immediate, In, NewHandle, Out, Reply, State, describe,
+                      handle_of, need)
 from .attributes import Flag, Kind
 from .qp import Qp, path
 
@@ -29,7 +29,7 @@ BASIC_SRQ, XRC_SRQ = 0, 1
 NO_USER_INDEX = 0xffffff
 
 
-class Context(Uverbs):
+class Context(PlainVerbs):
     """Verbs take valid defaults for what is not given."""
 
     def __init__(self, guest: Puppet, **changes: int) -> None:
@@ -62,27 +62,10 @@ class Context(Uverbs):
     def user_index(self, index: int) -> int:
         return index if need(self.info)["driver.cqe_version"] else NO_USER_INDEX
 
-    def open_events(self) -> int:
-        """Returns the file for the events of objects created from now on."""
-        with self.guest.step("open the event file"):
-            result = self.method("open_events", "ASYNC_EVENT",
-                                 "METHOD_ASYNC_EVENT_ALLOC",
-                                 ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE=NewHandle())
-            # Which descriptor is free is no business of the driver's.
-            self.guest.steps[-1].told.pop()
-        return handle_of(need(result))
-
     def query_device(self) -> None:
         with self.guest.step("query_device"):
             self.command("ex_query_device", {}, None,
                          Out("mlx5_ib_query_device_resp"))
-
-    def query_port(self, port: int = 1) -> None:
-        with self.guest.step(describe("query_port", port=port)):
-            self.method("query_port", "DEVICE", "METHOD_QUERY_PORT",
-                        ATTR_QUERY_PORT_PORT_NUM=Immediate(port, 8),
-                        ATTR_QUERY_PORT_RESP=Out(
-                            "ib_uverbs_query_port_resp_ex"))
 
     def alloc_uar(self, caching: int) -> Reply | None:
         with self.guest.step(describe("alloc_uar", caching=caching)):
@@ -126,10 +109,6 @@ class Context(Uverbs):
             return self.command("alloc_pd", {}, None,
                                 Out("mlx5_ib_alloc_pd_resp"))
 
-    def open_xrcd(self) -> Reply | None:
-        with self.guest.step("open_xrcd"):
-            return self.command("open_xrcd", {"fd": -1, "oflags": os.O_CREAT})
-
     def create_ah(self, **changes: Value) -> Reply | None:
         known = self.types.layout("ib_uverbs_ah_attr").fields
         with self.guest.step(describe("create_ah", **changes)):
@@ -143,14 +122,6 @@ class Context(Uverbs):
             return self.command(
                 "alloc_mw", {"pd_handle": self.pd, "mw_type": mw_type},
                 In("mlx5_ib_alloc_mw", changes), Out(8))
-
-    def rereg_mr(self, handle: int, flags: int, start: int, length: int,
-                 access: int, pd: int) -> None:
-        request = {"flags": flags, "start": start, "length": length,
-                   "access_flags": access}
-        with self.guest.step(describe("rereg_mr", **request)):
-            self.command("rereg_mr", {**request, "hca_va": start,
-                                      "mr_handle": handle, "pd_handle": pd})
 
     def create_cq(self, depth: int = 63, vector: int = 0, core_flags: int = 0,
                   uar_attribute: bool = False, **changes: int) -> Reply | None:
@@ -185,12 +156,6 @@ class Context(Uverbs):
                          In("mlx5_ib_resize_cq", {"buf_addr": OTHER_QUEUES,
                                                   "cqe_size": 64, **changes}))
 
-    def moderate_cq(self, handle: int, count: int, period: int) -> None:
-        with self.guest.step(describe("modify_cq", count=count, period=period)):
-            self.command("ex_modify_cq", {
-                "cq_handle": handle, "attr_mask": 1, "attr.cq_count": count,
-                "attr.cq_period": period}, responds=False)
-
     def create_srq(self, **changes: Value) -> Reply | None:
         core: dict[str, Value] = {
             "pd_handle": self.pd, "max_wr": 31, "max_sge": 1,
@@ -206,16 +171,6 @@ class Context(Uverbs):
     def try_srq(self, **changes: Value) -> None:
         self.attempt("srq", describe("SRQ with", **changes),
                      lambda: self.create_srq(**changes))
-
-    def modify_srq(self, handle: int, mask: int, limit: int) -> None:
-        with self.guest.step(describe("modify_srq", mask=mask, limit=limit)):
-            self.command("modify_srq", {
-                "srq_handle": handle, "attr_mask": mask, "max_wr": 100,
-                "srq_limit": limit}, responds=False)
-
-    def query_srq(self, handle: int) -> None:
-        with self.guest.step("query_srq"):
-            self.command("query_srq", {"srq_handle": handle})
 
     def create_qp(self, kind: Kind, flags: int = 0,
                   **changes: Value) -> Qp | None:

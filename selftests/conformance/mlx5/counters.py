@@ -3,8 +3,9 @@
 import itertools
 
 from .. import netlink
+from ..masks import UPWARDS
 from ..uverbs import State
-from .attributes import UPWARDS, Kind
+from .attributes import Kind
 from .bench import Bench
 from .context import Context
 from .qp import Qp

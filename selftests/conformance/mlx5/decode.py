@@ -7,11 +7,11 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .. import layouts
 from ..layouts import Value
 from ..memory import PAGE
 from ..puppet import Step
 from ..scenario import Event, Outcome, show
+from ..uverbs import FLAG_WORDS, flags
 from .background import is_background
 from .bits import ifc, leaf
 from .names import Names
@@ -38,8 +38,6 @@ NUMBERS = {
     "counter_set_id": "q_counter", "stat_counter_id": "q_counter",
 }
 KEYS = ("lkey", "rkey")
-FLAG_WORDS = ("device_cap_flags", "device_cap_flags_ex")
-FLAG_PREFIX = "IB_UVERBS_DEVICE_"
 
 
 def default_udp_port(local: int, remote: int) -> int:
@@ -48,15 +46,6 @@ def default_udp_port(local: int, remote: int) -> int:
     product ^= product >> 20
     label = (product ^ product >> 40) & 0xfffff
     return 0xc000 | (label ^ label >> 14) & 0x3fff
-
-
-def flags(word: str, value: int) -> Iterator[tuple[str, str]]:
-    """Splits a word, so that a difference names its feature."""
-    known = {bit: name.removeprefix(FLAG_PREFIX)
-             for name, bit in layouts.load("user").constants.items()
-             if name.startswith(FLAG_PREFIX)}
-    for bit in range(64):
-        yield f"{word}.{known.get(1 << bit, bit)}", str(value >> bit & 1)
 
 
 def split(name: str, data: bytes) -> tuple[str, dict[str, int], bytes]:

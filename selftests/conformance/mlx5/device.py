@@ -4,11 +4,12 @@ import contextlib
 import mmap
 from collections.abc import Callable
 
+from ..masks import Mask
 from ..memory import HUGE, HUGE_PAGE, PAGE
 from ..puppet import Gone, Puppet
 from ..uverbs import Out, State, handle_of, need
 from . import counters, datagrams
-from .attributes import Flag, Kind, Mask
+from .attributes import Flag, Kind
 from .bench import NETDEV, Bench, bench_of
 from .context import (BLUEFLAME, OTHER_QUEUES, QUEUES, SMALL_UARS, SYSFS,
                       UNCACHED, XRC_SRQ, Context)

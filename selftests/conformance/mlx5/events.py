@@ -4,9 +4,10 @@ import itertools
 import mmap
 import struct
 
+from ..masks import Mask
 from ..memory import PAGE
 from ..uverbs import State, need
-from .attributes import Kind, Mask, optional
+from .attributes import Kind, optional
 from .bench import Bench
 from .context import BASIC_SRQ, OTHER_QUEUES, RECORDS, XRC_SRQ
 from .qp import Qp

@@ -74,7 +74,7 @@ class Names:
         return self.records.get(address, "an unknown record")
 
     def pages(self, data: bytes) -> str:
-        """Names a page list's entries, with runs as FIRST by STRIDE xCOUNT."""
+        """Names a page list's entries."""
         places, others = [], dict[int, int]()
         for entry, in struct.iter_unpack(">Q", data):
             frame, low = divmod(entry, PAGE)
@@ -85,17 +85,4 @@ class Names:
         return ", ".join(
             f"{area}+{run}"
             for area, group in itertools.groupby(places, lambda at: at[0])
-            for run in runs([offset for _, offset in group]))
-
-
-def runs(offsets: list[int]) -> list[str]:
-    found, at = [], 0
-    while at < len(offsets):
-        end = min(at + 2, len(offsets))
-        stride = offsets[end - 1] - offsets[at]
-        while end < len(offsets) and offsets[end] - offsets[end - 1] == stride:
-            end += 1
-        found.append(hex(offsets[at]) + (f" by {stride:#x} x{end - at}"
-                                         if end - at > 1 else ""))
-        at = end
-    return found
+            for run in memory.runs([offset for _, offset in group]))

@@ -4,10 +4,11 @@ import itertools
 from collections.abc import Iterable
 
 from ..layouts import Value
+from ..masks import UPWARDS, Mask
 from ..memory import HUGE
 from ..uverbs import State, describe, handle_of, need
 from . import datagrams
-from .attributes import UPWARDS, Flag, Kind, Mask, optional, required
+from .attributes import Flag, Kind, optional, required
 from .bench import Bench
 from .context import Context
 from .queues import BUFFERS, RECORD_PLACES

@@ -3,8 +3,9 @@
 from ipaddress import IPv6Address
 
 from ..layouts import Value
-from ..uverbs import Fields, Out, Reply, State, Uverbs, describe, handle_of
-from .attributes import UPWARDS, Kind, Mask, required
+from ..masks import UPWARDS, Mask
+from ..uverbs import Out, Reply, State, Uverbs, describe, handle_of, within
+from .attributes import Kind, required
 
 # A peer for each entry of RoCE's GID table: the default GID, an IPv4 one and an
 # IPv6 one, each in both versions. The link-local route is never waited for.
@@ -22,10 +23,6 @@ def path(**changes: Value) -> dict[str, Value]:
             "hop_limit": 0x2a, "traffic_class": 0xb4, "sl": 0xd,
             "src_path_bits": 0x15, "static_rate": 7, "is_global": 1,
             "port_num": 1, **changes}
-
-
-def within(prefix: str, fields: Fields) -> dict[str, Value]:
-    return {f"{prefix}.{name}": value for name, value in fields.items()}
 
 
 class Qp:
