@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 #   make O=DIR [RDMA_CORE=PREFIX]         build the programs into DIR
+#   make O=DIR FAMILIES=hns               only those for some NICs
 #   make O=DIR check-abi KERNEL_UAPI=DIR  compare include/uapi with a kernel's
 #
 # See docs/selftests.md.
@@ -13,9 +14,10 @@ endif
 from_caller = $(abspath $(if $(filter /%,$1),$1,$(PWD)/$1))
 out := $(call from_caller,$(O))
 
-programs := $(basename $(foreach subject,verbs efa mlx5 abi,$(sort $(wildcard $(subject)/*.c))))
+FAMILIES := efa mlx5 hns
+sources := verbs/*.c $(FAMILIES:%=%/*.c) $(FAMILIES:%=abi/%_*.c)
+programs := $(basename $(foreach pattern,$(sources),$(sort $(wildcard $(pattern)))))
 library_objects := $(patsubst %.c,$(out)/obj/%.o,$(wildcard lib/*.c))
-objects := $(library_objects) $(programs:%=$(out)/obj/%.o)
 
 CFLAGS ?= -O2 -g
 cflags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes \
@@ -30,8 +32,17 @@ libdir := $(prefix)/usr/lib/$(shell $(CC) -print-multiarch)
 cflags += -isystem $(prefix)/usr/include
 ldflags += -L$(libdir) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../rdma-core' \
 	-Wl,--allow-shlib-undefined
-bundled := $(libraries:%=$(out)/rdma-core/lib%.so.1)
+bundled = $(libraries:%=$(out)/rdma-core/lib%.so.1)
 endif
+
+# Before rdma-core 51, libhns is only a plug-in and has no hnsdv.
+ifneq ($(wildcard $(if $(libdir),$(libdir)/libhns.so,$(shell $(CC) -print-file-name=libhns.so))),)
+libraries += hns
+else
+programs := $(filter-out hns/congestion,$(programs))
+endif
+
+objects := $(library_objects) $(programs:%=$(out)/obj/%.o)
 
 compile := $(CC) $(cflags) $(CPPFLAGS) $(CFLAGS)
 

@@ -289,13 +289,7 @@ static void every_length(long index)
 	assert_bad_addresses(&verb);
 }
 
-static const struct {
-	int verb;
-	struct span field;
-	/* Its low bytes come first on every machine that Verbena supports. */
-	uint64_t value;
-	int error;
-} mistakes[] = {
+static const struct mistake mistakes[] = {
 	{ GET_CONTEXT,
 	  SPAN(struct mlx5_ib_alloc_ucontext_req_v2, total_num_bfregs), 0,
 	  EINVAL },
@@ -348,23 +342,8 @@ static const struct {
 
 static void wrong_values_are_refused(void)
 {
-	long pinned;
-
 	set_up();
-	pinned = pinned_pages();
-	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
-		struct verb verb = verbs[mistakes[i].verb];
-		struct span field = mistakes[i].field;
-		uint8_t request[ROOM];
-
-		test_step("mistake %zu", i);
-		verb.request = memcpy(request, verb.request, verb.request_size);
-		memcpy(request + field.start, &mistakes[i].value,
-		       field.end - field.start);
-		assert_errno(call_with_response(&verb, NULL, 0),
-			     mistakes[i].error);
-		assert_eq(pinned_pages(), pinned);
-	}
+	assert_mistakes_are_refused(verbs, mistakes, ARRAY_SIZE(mistakes));
 }
 
 const struct test tests[] = {

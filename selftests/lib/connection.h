@@ -10,6 +10,12 @@
 
 #define SRQ_DEPTH 16
 
+/* The transports of a pair. */
+#define RC  IBV_QPT_RC
+#define UC  IBV_QPT_UC
+#define XRC IBV_QPT_XRC_SEND
+#define DC  IBV_QPT_DRIVER
+
 /* As qp_defaults(), with every operation that @type and the device have. */
 struct ibv_qp_init_attr_ex connection_defaults(const struct nic *nic,
 					       enum ibv_qp_type type);
@@ -32,7 +38,7 @@ void connection_bring_to(struct ibv_qp *qp, const struct ibv_qp_attr *attr,
 /* Bring both QPs to RTS, with @attr if it is not NULL. */
 void pair_connect(const struct pair *pair, const struct ibv_qp_attr *attr);
 
-/* Two QPs in RESET, and the same connected. IBV_QPT_XRC_SEND stands for XRC. */
+/* Two QPs in RESET, and the same connected. */
 struct pair unconnected_pair(const struct nic *nic, enum ibv_qp_type type);
 struct pair connected_pair(const struct nic *nic, enum ibv_qp_type type);
 

@@ -23,11 +23,11 @@ static const struct {
 static void try_transition(struct ibv_qp *qp, size_t from, size_t to)
 {
 	bool legal = states[from].successors & 1U << states[to].state;
+	bool has_sqd = !is_mlx5() && !is_hns();
 
-	/* mlx5 has no transition to SQD. */
-	if (is_mlx5() && states[from].state == IBV_QPS_SQD)
+	if (!has_sqd && states[from].state == IBV_QPS_SQD)
 		return;
-	if (is_mlx5() && states[to].state == IBV_QPS_SQD)
+	if (!has_sqd && states[to].state == IBV_QPS_SQD)
 		legal = false;
 
 	test_step("%s to %s", states[from].name, states[to].name);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "driver_data.h"
+#include "host.h"
 
 /* Memory that ends @size bytes before an inaccessible page. */
 static uint8_t *before_a_hole(size_t size)
@@ -164,4 +165,25 @@ void assert_bad_addresses(const struct verb *verb)
 		assert_errno(call_with_response(verb, hole - 1,
 						verb->response_size),
 			     EFAULT);
+}
+
+void assert_mistakes_are_refused(const struct verb *verbs,
+				 const struct mistake *mistakes, size_t count)
+{
+	long pinned = pinned_pages();
+
+	for (size_t i = 0; i < count; i++) {
+		struct verb verb = verbs[mistakes[i].verb];
+		struct span field = mistakes[i].field;
+		uint8_t request[ROOM], response[ROOM];
+
+		test_step("mistake %zu", i);
+		verb.request = memcpy(request, verb.request, verb.request_size);
+		memcpy(request + field.start, &mistakes[i].value,
+		       field.end - field.start);
+		assert_errno(call_with_response(&verb, response,
+						verb.response_size),
+			     mistakes[i].error);
+		assert_eq(pinned_pages(), pinned);
+	}
 }

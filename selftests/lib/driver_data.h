@@ -56,4 +56,16 @@ void assert_response_lengths(const struct verb *verb);
 /* Memory that cannot be read or written gives EFAULT. */
 void assert_bad_addresses(const struct verb *verb);
 
+/* A valid request with one field changed, and the errno that it must get. */
+struct mistake {
+	int verb;
+	struct span field;
+	/* Its low bytes come first on every machine that Verbena supports. */
+	uint64_t value;
+	int error;
+};
+
+void assert_mistakes_are_refused(const struct verb *verbs,
+				 const struct mistake *mistakes, size_t count);
+
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "rdma.h"
+#include "connection.h"
+#include "host.h"
 
 #define GUARD_SIZE 64
 
@@ -25,6 +26,7 @@ struct ibv_qp *ud_create(const struct nic *nic)
 {
 	struct ibv_qp_init_attr_ex attr = qp_defaults(nic);
 
+	require_datagrams();
 	return assert_created(ibv_create_qp_ex(nic->context, &attr));
 }
 
@@ -88,7 +90,8 @@ void endpoint_destroy(const struct endpoint *endpoint)
 	assert_ok(ibv_destroy_qp(endpoint->qp));
 	assert_ok(ibv_destroy_cq(send_cq));
 	assert_ok(ibv_destroy_cq(recv_cq));
-	assert_ok(ibv_destroy_ah(endpoint->ah));
+	if (endpoint->ah)
+		assert_ok(ibv_destroy_ah(endpoint->ah));
 }
 
 struct pair ud_pair(void)
@@ -98,6 +101,38 @@ struct pair ud_pair(void)
 	pair.sender = endpoint_start(&pair.nic, ud_create(&pair.nic));
 	pair.receiver = endpoint_start(&pair.nic, ud_create(&pair.nic));
 	return pair;
+}
+
+struct ibv_qp_init_attr_ex plain_defaults(const struct nic *nic)
+{
+	return has_datagrams() ? qp_defaults(nic) :
+				 connection_defaults(nic, RC);
+}
+
+struct pair plain_pair_of(const struct nic *nic, struct ibv_qp *from,
+			  struct ibv_qp *to)
+{
+	struct pair pair = { .nic = *nic,
+			     .sender.qp = from,
+			     .receiver.qp = to };
+
+	if (from->qp_type != IBV_QPT_UD) {
+		pair_connect(&pair, NULL);
+		return pair;
+	}
+	pair.sender = endpoint_start(nic, from);
+	pair.receiver = to == from ? pair.sender : endpoint_start(nic, to);
+	return pair;
+}
+
+struct pair plain_pair(void)
+{
+	struct nic nic;
+
+	if (has_datagrams())
+		return ud_pair();
+	nic = nic_open();
+	return connected_pair(&nic, RC);
 }
 
 size_t header_size(const struct endpoint *receiver)
@@ -206,7 +241,7 @@ void assert_delivers(const struct pair *pair, size_t size)
 
 void assert_device_works(void)
 {
-	struct pair pair = ud_pair();
+	struct pair pair = plain_pair();
 
 	assert_delivers(&pair, 200);
 	endpoint_destroy(&pair.sender);

@@ -51,10 +51,18 @@ enum ibv_qp_state qp_state(struct ibv_qp *qp);
 /* Bring @qp from RESET to RTS, and give it an address handle. */
 struct endpoint endpoint_start(const struct nic *nic, struct ibv_qp *qp);
 
-/* Destroy the QP, its two CQs and the address handle. */
+/* Destroy the QP, its two CQs and any address handle. */
 void endpoint_destroy(const struct endpoint *endpoint);
 
 struct pair ud_pair(void);
+
+/* For cases that need any traffic at all: UD, or RC on a device without it. */
+struct ibv_qp_init_attr_ex plain_defaults(const struct nic *nic);
+struct pair plain_pair(void);
+
+/* Starts two such QPs that are in RESET, or one that sends to itself. */
+struct pair plain_pair_of(const struct nic *nic, struct ibv_qp *from,
+			  struct ibv_qp *to);
 
 /* The bytes that precede the payload in a receive buffer. */
 size_t header_size(const struct endpoint *receiver);
@@ -77,7 +85,7 @@ int try_post_receive(const struct endpoint *receiver, struct ibv_sge *sges,
 /* Send @size bytes, and check both completions and every byte received. */
 void assert_delivers(const struct pair *pair, size_t size);
 
-/* Open the device afresh and pass a datagram through it. */
+/* Open the device afresh and pass a message through it. */
 void assert_device_works(void);
 
 #endif

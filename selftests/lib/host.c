@@ -7,11 +7,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "host.h"
 
 #define DEVICE_DIR "/sys/class/infiniband/%s"
+
+#define HNS_MODULE     "hns_roce_hw_v2"
+#define HIP08_REVISION 0x21
 
 /* A device on a bus and its driver, as directories in sysfs. */
 struct binding {
@@ -27,6 +31,7 @@ static struct {
 	struct binding rdma;
 	char module[PATH_MAX];
 	char gid[64];
+	bool is_hip08;
 } device;
 
 static void resolve(char target[PATH_MAX], const char *base, const char *link)
@@ -55,6 +60,13 @@ static void note_bindings(void)
 		globfree(&children);
 	}
 	resolve(device.module, device.rdma.driver, "module");
+
+	if (!strcmp(basename(device.module), "hns3")) {
+		strcpy(device.module, HNS_MODULE);
+		device.is_hip08 =
+			read_number("%s/revision", device.function.device) ==
+			HIP08_REVISION;
+	}
 }
 
 /* Empty while the entry is. */
@@ -100,6 +112,21 @@ const char *pci_address(void)
 	return basename(device.function.device);
 }
 
+bool is_hns(void)
+{
+	return !strcmp(driver_module(), HNS_MODULE);
+}
+
+bool is_hip08(void)
+{
+	return device.is_hip08;
+}
+
+bool has_datagrams(void)
+{
+	return !is_hip08();
+}
+
 const char *netdev_name(void)
 {
 	static char name[NAME_MAX + 1];
@@ -141,6 +168,12 @@ void require_disruption(void)
 {
 	if (!in_lab() && strcmp(getenv("RDMA_DISRUPT") ?: "", "1"))
 		test_skip("disturbs the host; set RDMA_DISRUPT=1 to run it");
+}
+
+void require_datagrams(void)
+{
+	if (!has_datagrams())
+		test_skip("the device lacks UD");
 }
 
 /* Returns a descriptor, or -1 with errno set. */
@@ -284,11 +317,27 @@ static bool is_bound(const struct binding *binding)
 
 int device_unbind(void)
 {
+	if (is_hns())
+		return syscall(SYS_delete_module, HNS_MODULE, O_NONBLOCK) ?
+			       errno :
+			       0;
 	return tell_driver(&device.rdma, "unbind");
+}
+
+/* hnae3 does not tell its client's module that a probe has failed. */
+static int load_hns_module(void)
+{
+	if (try_program("modprobe " HNS_MODULE) &&
+	    file_exists(DEVICE_DIR, device.name))
+		return 0;
+	device_unbind_if_bound();
+	return ENODEV;
 }
 
 int device_bind(void)
 {
+	if (is_hns())
+		return load_hns_module();
 	return tell_driver(&device.rdma, "bind");
 }
 
@@ -315,9 +364,25 @@ void device_wait_until_active(void)
 		test_wait_for("the GID to come back");
 }
 
+void function_rebind(void)
+{
+	require_model();
+	function_unbind_if_bound();
+	assert_ok(function_bind());
+
+	/* The netdev is new, and only the lab's address for it is known. */
+	if (netdev_name()) {
+		run_program("ip address add 192.168.78.%d/24 dev %s",
+			    atoi(getenv("LAB_HOST") ?: "0") + 1, netdev_name());
+		run_program("ip link set %s up", netdev_name());
+	}
+	device_wait_until_active();
+}
+
 void device_unbind_if_bound(void)
 {
-	if (is_bound(&device.rdma))
+	if (is_hns() ? file_exists("/sys/module/" HNS_MODULE) :
+		       is_bound(&device.rdma))
 		assert_ok(device_unbind());
 }
 
@@ -330,7 +395,7 @@ void device_rebind(void)
 
 static void restore_device(const char *module)
 {
-	if (!file_exists("/sys/module/%s", module))
+	if (!is_hns() && !file_exists("/sys/module/%s", module))
 		run_program("modprobe %s", module);
 	device_rebind();
 }

@@ -14,6 +14,12 @@ const char *driver_module(void);
 bool driver_is_verbena(void);
 const char *pci_address(void);
 
+bool is_hns(void);
+bool is_hip08(void);
+
+/* False on HIP08, which has UD QPs and address handles only in the kernel. */
+bool has_datagrams(void);
+
 /* The PCI function's network device, or NULL. */
 const char *netdev_name(void);
 
@@ -24,6 +30,7 @@ const char *device_gid(void);
 /* Each of these skips the case unless its condition holds. */
 void require_verbena(const char *intree_behaviour);
 void require_disruption(void);
+void require_datagrams(void);
 
 /* Paths are printf formats. The text is valid until the next read. */
 __printf(1, 2) bool file_exists(const char *path, ...);
@@ -42,13 +49,19 @@ void tune_kernel(const char *path, const char *text);
 /* The pages that this process has pinned for DMA. */
 long pinned_pages(void);
 
-/* Unbinding and binding the RDMA driver return 0 or an errno. */
+/*
+ * Unbinding and binding the RDMA driver return 0 or an errno. That of hns is on
+ * no bus, so its module is unloaded and loaded instead.
+ */
 int device_unbind(void);
 int device_bind(void);
 
 /* The driver of the PCI function, which an auxiliary RDMA driver sits on. */
 void function_unbind_if_bound(void);
 int function_bind(void);
+
+/* Skips the case on a real NIC, whose netdev would lose its settings. */
+void function_rebind(void);
 
 void device_unbind_if_bound(void);
 void device_wait_until_active(void);

@@ -22,4 +22,13 @@ void lab_set_until_end(const char *setting, const char *restore);
 /* Write a mark into the trace. Outside the lab, this does nothing. */
 __printf(1, 2) void lab_mark(const char *format, ...);
 
+/*
+ * Say which commands the device must have got since the last of these two calls.
+ * The host checks it against the trace; mlx5_trace.py and hns_trace.py in
+ * selftests/suite/ have the syntax. A real NIC has no trace.
+ */
+#define trace_ignore() lab_mark("ignore")
+#define trace_expect(format, ...) \
+	lab_mark("expect %s:%d " format, __FILE__, __LINE__, ##__VA_ARGS__)
+
 #endif

@@ -7,11 +7,6 @@ struct nic mlx5_open(void)
 	return nic_open();
 }
 
-bool is_roce(const struct nic *nic)
-{
-	return nic->port.link_layer == IBV_LINK_LAYER_ETHERNET;
-}
-
 uint64_t mlx5_flags(const struct nic *nic)
 {
 	struct mlx5dv_context attr = {};
@@ -100,6 +95,8 @@ struct pair mlx5_pair(enum ibv_qp_type transport)
 	pair_connect(&pair, NULL);
 	return pair;
 }
+
+const struct family mlx5_family = { mlx5_open, mlx5_unconnected_pair };
 
 uint32_t cq_number(struct ibv_cq *cq)
 {

@@ -5,21 +5,15 @@
 
 #include <infiniband/mlx5dv.h>
 
-#include "connection.h"
+#include "family.h"
 #include "mlx5_host.h"
 
 #define TEST_DC_KEY 0x1122334455667788
 
-/* The transports of mlx5_pair(). */
-#define RC  IBV_QPT_RC
-#define UC  IBV_QPT_UC
-#define XRC IBV_QPT_XRC_SEND
-#define DC  IBV_QPT_DRIVER
+extern const struct family mlx5_family;
 
 /* As nic_open(), but skips the case on any other NIC. */
 struct nic mlx5_open(void);
-
-bool is_roce(const struct nic *nic);
 
 /* What mlx5dv_query_device() reports in its flags. */
 uint64_t mlx5_flags(const struct nic *nic);

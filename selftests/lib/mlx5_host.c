@@ -36,17 +36,7 @@ uint64_t commands_sent(const char *name)
 void core_reload(void)
 {
 	require_mlx5();
-	require_model();
-	function_unbind_if_bound();
-	assert_ok(function_bind());
-
-	/* The netdev is new, and only the lab's address for it is known. */
-	if (netdev_name()) {
-		run_program("ip address add 192.168.78.%d/24 dev %s",
-			    atoi(getenv("LAB_HOST") ?: "0") + 1, netdev_name());
-		run_program("ip link set %s up", netdev_name());
-	}
-	device_wait_until_active();
+	function_rebind();
 }
 
 static void reload_again(const char *unused __attribute__((unused)))

@@ -29,13 +29,4 @@ void fail_next_command(const char *name);
 /* Have the model raise the event @name about the object or port @number. */
 void raise_event(const char *name, uint32_t number);
 
-/*
- * Say which commands about QPs, DCTs and counter sets the device must have got
- * since the last of these two calls. The host checks it against the trace, and
- * selftests/suite/mlx5_trace.py has the syntax. A real NIC has no trace.
- */
-#define trace_ignore() lab_mark("ignore")
-#define trace_expect(format, ...) \
-	lab_mark("expect %s:%d " format, __FILE__, __LINE__, ##__VA_ARGS__)
-
 #endif

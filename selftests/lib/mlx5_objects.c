@@ -5,18 +5,7 @@
 #include "mlx5_uverbs.h"
 
 static struct nic nic;
-static struct ibv_xrcd *domain;
-static struct ibv_qp_init_attr_ex rc_attr, dct_attr;
-
-static void *create_pd(void)
-{
-	return ibv_alloc_pd(nic.context);
-}
-
-static int destroy_pd(void *pd)
-{
-	return ibv_dealloc_pd(pd);
-}
+static struct ibv_qp_init_attr_ex dct_attr;
 
 /* libmlx5 keeps the UARs that it allocates, so this goes around it. */
 static void *create_uar(void)
@@ -35,43 +24,6 @@ static int destroy_uar(void *uar)
 	return mlx5_raw_free_uar(&file, uar);
 }
 
-static void *create_cq(void)
-{
-	return ibv_create_cq(nic.context, 512, NULL, NULL, 0);
-}
-
-static int destroy_cq(void *cq)
-{
-	return ibv_destroy_cq(cq);
-}
-
-static void *create_srq(void)
-{
-	struct ibv_srq_init_attr attr = { .attr = { 512, 1, 0 } };
-
-	return ibv_create_srq(nic.pd, &attr);
-}
-
-static void *create_xrc_srq(void)
-{
-	return xrc_srq_try_create(&nic, domain, rc_attr.recv_cq);
-}
-
-static int destroy_srq(void *srq)
-{
-	return ibv_destroy_srq(srq);
-}
-
-static void *create_xrcd(void)
-{
-	return xrcd_try_open(&nic, -1);
-}
-
-static int destroy_xrcd(void *xrcd)
-{
-	return ibv_close_xrcd(xrcd);
-}
-
 static void *create_mw(void)
 {
 	return ibv_alloc_mw(nic.pd, IBV_MW_TYPE_2);
@@ -80,18 +32,6 @@ static void *create_mw(void)
 static int destroy_mw(void *mw)
 {
 	return ibv_dealloc_mw(mw);
-}
-
-static void *create_qp(void)
-{
-	struct ibv_qp_init_attr_ex attr = rc_attr;
-
-	return ibv_create_qp_ex(nic.context, &attr);
-}
-
-static void *create_xrc_target(void)
-{
-	return xrc_target_try_create(&nic, domain);
 }
 
 /* Firmware hears of a DCT only when it goes to RTR. */
@@ -112,32 +52,31 @@ static void *create_dct(void)
 	return NULL;
 }
 
-static int destroy_qp(void *qp)
-{
-	return ibv_destroy_qp(qp);
-}
-
 const struct object_kind object_kinds[] = {
-	[OBJECT_PD] = { create_pd, destroy_pd, "alloc_pd", "dealloc_pd" },
+	[OBJECT_PD] = { object_create_pd, object_destroy_pd, "alloc_pd",
+			"dealloc_pd" },
 	[OBJECT_UAR] = { create_uar, destroy_uar, "alloc_uar", "dealloc_uar" },
-	[OBJECT_CQ] = { create_cq, destroy_cq, "create_cq", "destroy_cq" },
-	[OBJECT_SRQ] = { create_srq, destroy_srq, "create_rmp", "destroy_rmp" },
-	[OBJECT_XRCD] = { create_xrcd, destroy_xrcd, "alloc_xrcd",
+	[OBJECT_CQ] = { object_create_cq, object_destroy_cq, "create_cq",
+			"destroy_cq" },
+	[OBJECT_SRQ] = { object_create_srq, object_destroy_srq, "create_rmp",
+			 "destroy_rmp" },
+	[OBJECT_XRCD] = { object_create_xrcd, object_destroy_xrcd, "alloc_xrcd",
 			  "dealloc_xrcd" },
-	[OBJECT_XRC_SRQ] = { create_xrc_srq, destroy_srq, "create_xrc_srq",
-			     "destroy_xrc_srq" },
+	[OBJECT_XRC_SRQ] = { object_create_xrc_srq, object_destroy_srq,
+			     "create_xrc_srq", "destroy_xrc_srq" },
 	[OBJECT_MW] = { create_mw, destroy_mw, "create_mkey", "destroy_mkey" },
-	[OBJECT_QP] = { create_qp, destroy_qp, "create_qp", "destroy_qp" },
-	[OBJECT_XRC_TARGET] = { create_xrc_target, destroy_qp, "create_qp",
-				"destroy_qp" },
-	[OBJECT_DCT] = { create_dct, destroy_qp, "create_dct", "destroy_dct" },
+	[OBJECT_QP] = { object_create_qp, object_destroy_qp, "create_qp",
+			"destroy_qp" },
+	[OBJECT_XRC_TARGET] = { object_create_xrc_target, object_destroy_qp,
+				"create_qp", "destroy_qp" },
+	[OBJECT_DCT] = { create_dct, object_destroy_qp, "create_dct",
+			 "destroy_dct" },
 };
 
 struct nic objects_prepare(void)
 {
 	nic = mlx5_open();
-	domain = assert_created(create_xrcd());
-	rc_attr = connection_defaults(&nic, RC);
+	objects_belong_to(&nic);
 	dct_attr = dct_defaults(&nic);
 	for (int kind = 0; kind < OBJECT_KINDS; kind++)
 		assert_created(object_kinds[kind].create());

@@ -4,15 +4,7 @@
 #define SELFTESTS_MLX5_OBJECTS_H
 
 #include "mlx5.h"
-
-struct object_kind {
-	/* Returns NULL with errno set on failure. */
-	void *(*create)(void);
-	/* Returns 0 or an errno. */
-	int (*destroy)(void *object);
-	/* The commands that do so, by their names in the trace. */
-	const char *create_command, *destroy_command;
-};
+#include "objects.h"
 
 enum {
 	OBJECT_PD,

@@ -38,6 +38,11 @@ struct nic nic_open(void)
 	return nic;
 }
 
+bool is_roce(const struct nic *nic)
+{
+	return nic->port.link_layer == IBV_LINK_LAYER_ETHERNET;
+}
+
 struct ibv_ah_attr nic_address(const struct nic *nic)
 {
 	return (struct ibv_ah_attr){
@@ -54,6 +59,7 @@ struct ibv_ah *nic_create_ah(const struct nic *nic)
 {
 	struct ibv_ah_attr address = nic_address(nic);
 
+	require_datagrams();
 	return assert_created(ibv_create_ah(nic->pd, &address));
 }
 

@@ -25,6 +25,8 @@ struct ibv_context *nic_try_context(void);
 /* A new context with one PD. */
 struct nic nic_open(void);
 
+bool is_roce(const struct nic *nic);
+
 /* The address of the NIC itself, for loopback traffic. */
 struct ibv_ah_attr nic_address(const struct nic *nic);
 struct ibv_ah *nic_create_ah(const struct nic *nic);

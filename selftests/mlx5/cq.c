@@ -1,44 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What mlx5 CQs have beyond verbs/cq, and the clock behind their timestamps. */
+#include "lib/event_cases.h"
 #include "lib/mlx5.h"
-
-#define SLOT 100
-
-/* An RC pair whose receives complete on @cq. */
-static struct pair pair_into(const struct nic *nic, struct ibv_cq *cq)
-{
-	struct ibv_qp_init_attr_ex attr = connection_defaults(nic, RC);
-	struct pair pair = { .nic = *nic,
-			     .sender.qp = connection_create(nic, RC) };
-
-	attr.recv_cq = cq;
-	pair.receiver.qp =
-		assert_created(ibv_create_qp_ex(nic->context, &attr));
-	pair_connect(&pair, NULL);
-	return pair;
-}
-
-/* Send @count messages, and leave their receives unpolled. */
-static struct buffer leave_unread(const struct pair *pair, int count,
-				  unsigned int flags)
-{
-	struct buffer source = buffer_alloc(pair->nic.pd, count * SLOT, 0);
-	struct buffer sinks = buffer_alloc(pair->nic.pd, count * SLOT,
-					   IBV_ACCESS_LOCAL_WRITE);
-
-	pattern_fill(source.data, source.size, 0);
-	for (int i = 0; i < count; i++) {
-		struct buffer from = buffer_slice(&source, i * SLOT, SLOT);
-		struct buffer to = buffer_slice(&sinks, i * SLOT, SLOT);
-		struct rdma_request send =
-			rdma_request(IBV_WR_SEND, &from, &to);
-
-		send.flags = flags;
-		post_receive(&pair->receiver, &to);
-		assert_eq(rdma_execute(pair, &send).status, IBV_WC_SUCCESS);
-	}
-	return sinks;
-}
 
 static void resizing_keeps_unread_entries(long entry_size)
 {
@@ -53,7 +16,7 @@ static void resizing_keeps_unread_entries(long entry_size)
 		test_step("to %d entries", depths[i]);
 		assert_ok(ibv_resize_cq(cq, depths[i]));
 		assert_true(cq->cqe >= depths[i] && cq->cqe < 2 * depths[i]);
-		for (size_t at = 0; at < sinks.size; at += SLOT)
+		for (size_t at = 0; at < sinks.size; at += UNREAD_SIZE)
 			assert_eq(assert_completion(cq, IBV_WC_SUCCESS).wr_id,
 				  (uintptr_t)sinks.data + at);
 		assert_pattern(sinks.data, sinks.size, 0);
@@ -136,45 +99,6 @@ static void clock_page_converts_ticks(void)
 	assert_true(millisecond > 990000 && millisecond < 1010000);
 }
 
-static void only_solicited_messages_notify(void)
-{
-	struct nic nic = mlx5_open();
-	struct ibv_comp_channel *channel =
-		assert_created(ibv_create_comp_channel(nic.context));
-	struct ibv_cq *cqs[2], *notified;
-	void *unused;
-
-	/* They share a vector, so the first one's event would come first. */
-	for (int solicited = 0; solicited < 2; solicited++) {
-		struct pair pair;
-
-		cqs[solicited] = assert_created(
-			ibv_create_cq(nic.context, 8, NULL, channel, 0));
-		pair = pair_into(&nic, cqs[solicited]);
-		assert_ok(ibv_req_notify_cq(cqs[solicited], 1));
-		leave_unread(&pair, 1, solicited ? IBV_SEND_SOLICITED : 0);
-	}
-	assert_ok(ibv_get_cq_event(channel, &notified, &unused));
-	assert_true(notified == cqs[1]);
-}
-
-static void overflow_is_an_event(void)
-{
-	struct nic nic = mlx5_open();
-	struct ibv_cq *cq = nic_create_cq(&nic, 3);
-	struct pair pair = pair_into(&nic, cq);
-	struct buffer buffer =
-		buffer_alloc(nic.pd, SLOT, IBV_ACCESS_LOCAL_WRITE);
-
-	for (int i = 0; i < cq->cqe + 3; i++) {
-		post_receive(&pair.receiver, &buffer);
-		post_send(&pair, &buffer);
-	}
-	assert_true(
-		await_async_event(nic.context, IBV_EVENT_CQ_ERR).element.cq ==
-		cq);
-}
-
 static void overflow_can_be_ignored(void)
 {
 	struct ibv_cq_init_attr_ex attr = {
@@ -191,6 +115,8 @@ static void overflow_can_be_ignored(void)
 	assert_pattern(sinks.data, sinks.size, 0);
 	assert_eq(qp_state(pair.receiver.qp), IBV_QPS_RTS);
 }
+
+const struct family *const family = &mlx5_family;
 
 const struct test tests[] = {
 	TEST_WITH(resizing_keeps_unread_entries, "short_cqes", 64),

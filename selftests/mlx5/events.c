@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Asynchronous events reach the object that they name, and no other. */
+#include "lib/event_cases.h"
 #include "lib/mlx5.h"
 
 static const struct {
@@ -15,39 +16,6 @@ static const struct {
 	{ "access-error", IBV_EVENT_QP_ACCESS_ERR },
 	{ "qp-fatal", IBV_EVENT_QP_FATAL },
 };
-
-/* The port may still have news, some of types that the library has no name for. */
-static bool is_about_the_port(enum ibv_event_type type)
-{
-	return type == IBV_EVENT_PORT_ACTIVE || type == IBV_EVENT_GID_CHANGE ||
-	       type > IBV_EVENT_WQ_FATAL;
-}
-
-/* The very next event about an object must be this one. */
-static void assert_event(const struct nic *nic, enum ibv_event_type type,
-			 const void *object)
-{
-	struct ibv_async_event event;
-
-	do
-		event = take_async_event(nic->context);
-	while (is_about_the_port(event.event_type));
-	assert_eq(event.event_type, type);
-	assert_true((void *)event.element.qp == object);
-}
-
-static void first_packet_in_rtr(void)
-{
-	struct pair pair = mlx5_unconnected_pair(RC);
-	struct ibv_qp_attr attr =
-		connection_attributes(&pair.nic, pair.sender.qp->qp_num);
-
-	connection_bring_to(pair.receiver.qp, &attr, IBV_QPS_RTR);
-	attr.dest_qp_num = pair.receiver.qp->qp_num;
-	connection_bring_to(pair.sender.qp, &attr, IBV_QPS_RTS);
-	assert_delivers(&pair, 100);
-	assert_event(&pair.nic, IBV_EVENT_COMM_EST, pair.receiver.qp);
-}
 
 static void every_qp_event(long transport)
 {
@@ -106,6 +74,8 @@ static void events_of_the_dead_are_dropped(void)
 	raise_event("path-migrated", pair.receiver.qp->qp_num);
 	assert_event(&pair.nic, IBV_EVENT_PATH_MIG, pair.receiver.qp);
 }
+
+const struct family *const family = &mlx5_family;
 
 const struct test tests[] = {
 	TEST(first_packet_in_rtr),

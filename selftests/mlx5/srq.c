@@ -1,85 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Shared receive queues, plain and XRC, and XRC domains. */
-#include "lib/backing.h"
 #include "lib/mlx5.h"
-
-static struct pair rc_into(const struct nic *nic, struct ibv_srq *srq)
-{
-	struct ibv_qp_init_attr_ex attr = connection_defaults(nic, RC);
-	struct pair pair = { .nic = *nic,
-			     .sender.qp = connection_create(nic, RC) };
-
-	attr.srq = srq;
-	pair.receiver.qp =
-		assert_created(ibv_create_qp_ex(nic->context, &attr));
-	pair_connect(&pair, NULL);
-	return pair;
-}
-
-static struct pair shared_pair(enum ibv_qp_type transport, struct ibv_srq **srq)
-{
-	struct nic nic = mlx5_open();
-	struct pair pair = transport == RC ? rc_into(&nic, srq_create(&nic)) :
-					     connected_pair(&nic, transport);
-
-	*srq = pair.receiver.xrc_srq ?: pair.receiver.qp->srq;
-	return pair;
-}
-
-static void one_srq_serves_several_qps(void)
-{
-	struct ibv_srq *srq;
-	struct pair one = shared_pair(RC, &srq), other = rc_into(&one.nic, srq);
-
-	for (size_t size = 0; size < 5 * SRQ_DEPTH; size++)
-		assert_delivers(size % 3 ? &one : &other, size);
-	assert_errno(ibv_destroy_srq(srq), EBUSY);
-}
-
-static uint32_t limit_of(struct ibv_srq *srq)
-{
-	struct ibv_srq_attr attr;
-
-	assert_ok(ibv_query_srq(srq, &attr));
-	assert_ge(attr.max_wr, SRQ_DEPTH);
-	assert_ge(attr.max_sge, 2);
-	return attr.srq_limit;
-}
-
-static void limit_raises_an_event(long transport)
-{
-	struct ibv_srq_attr attr = { .srq_limit = 3 };
-	struct ibv_srq *srq;
-	struct pair pair = shared_pair(transport, &srq);
-	struct buffer buffer =
-		buffer_alloc(pair.nic.pd, 100, IBV_ACCESS_LOCAL_WRITE);
-
-	for (int i = 0; i < 6; i++)
-		post_receive(&pair.receiver, &buffer);
-	assert_ok(ibv_modify_srq(srq, &attr, IBV_SRQ_LIMIT));
-
-	for (int left = 6; left > 2; left--) {
-		assert_eq(limit_of(srq), 3);
-		assert_true(!is_readable(pair.nic.context->async_fd));
-		post_send(&pair, &buffer);
-		assert_completion(receive_cq(&pair.receiver), IBV_WC_SUCCESS);
-	}
-	assert_true(
-		await_async_event(pair.nic.context, IBV_EVENT_SRQ_LIMIT_REACHED)
-			.element.srq == srq);
-	assert_eq(limit_of(srq), 0);
-}
-
-static void a_failed_qp_reports_its_last_wqe(void)
-{
-	struct ibv_srq *srq;
-	struct pair pair = shared_pair(RC, &srq);
-
-	assert_ok(qp_try_move(pair.receiver.qp, IBV_QPS_ERR));
-	assert_true(await_async_event(pair.nic.context,
-				      IBV_EVENT_QP_LAST_WQE_REACHED)
-			    .element.qp == pair.receiver.qp);
-}
+#include "lib/srq_cases.h"
 
 static void beyond_the_limits_is_refused(void)
 {
@@ -94,35 +16,7 @@ static void beyond_the_limits_is_refused(void)
 	assert_refused(ibv_create_srq(nic.pd, &deep), EINVAL);
 }
 
-static void a_target_serves_the_srqs_of_its_domain(void)
-{
-	struct pair pair = mlx5_unconnected_pair(XRC);
-	struct nic other = mlx5_open();
-	int file = create_memfd(0);
-	struct ibv_xrcd *here = assert_created(xrcd_try_open(&pair.nic, file));
-	struct endpoint there =
-		xrc_target(&other, assert_created(xrcd_try_open(&other, file)));
-	struct endpoint foreign = pair.receiver;
-	struct buffer buffer =
-		buffer_alloc(pair.nic.pd, 100, IBV_ACCESS_LOCAL_WRITE);
-
-	pair.receiver = xrc_target(&pair.nic, here);
-	pair_connect(&pair, NULL);
-	assert_delivers(&pair, 100);
-	assert_errno(ibv_close_xrcd(here), EBUSY);
-
-	test_step("an SRQ of another context");
-	there.qp = pair.receiver.qp;
-	assert_delivers(&(struct pair){ other, pair.sender, there }, 101);
-
-	test_step("an SRQ of another domain");
-	foreign.qp = pair.receiver.qp;
-	pair.receiver = foreign;
-	post_receive(&foreign, &buffer);
-	post_send(&pair, &buffer);
-	assert_ne(poll_one(pair.sender.qp->send_cq).status, IBV_WC_SUCCESS);
-	assert_no_completion(foreign.xrc_cq);
-}
+const struct family *const family = &mlx5_family;
 
 const struct test tests[] = {
 	TEST(one_srq_serves_several_qps),

@@ -40,19 +40,19 @@ static void beyond_the_limits_is_refused(void)
 static void one_cq_serves_several_queues(void)
 {
 	struct pair pair = { .nic = nic_open() };
-	struct ibv_qp_init_attr_ex attr = qp_defaults(&pair.nic);
+	struct ibv_qp_init_attr_ex attr = plain_defaults(&pair.nic);
 	struct buffer source = buffer_alloc(pair.nic.pd, 64, 0);
 	struct buffer sink =
 		buffer_alloc(pair.nic.pd, 256, IBV_ACCESS_LOCAL_WRITE);
-	struct endpoint *ends[] = { &pair.sender, &pair.receiver };
+	struct ibv_qp *qps[2];
 	struct ibv_wc wcs[2];
 	int received;
 
 	attr.recv_cq = attr.send_cq;
-	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
-		*ends[i] = endpoint_start(&pair.nic,
-					  assert_created(ibv_create_qp_ex(
-						  pair.nic.context, &attr)));
+	for (size_t i = 0; i < ARRAY_SIZE(qps); i++)
+		qps[i] = assert_created(
+			ibv_create_qp_ex(pair.nic.context, &attr));
+	pair = plain_pair_of(&pair.nic, qps[0], qps[1]);
 
 	pattern_fill(source.data, source.size, 0);
 	post_receive(&pair.receiver, &sink);
@@ -70,8 +70,8 @@ static void one_cq_serves_several_queues(void)
 static struct pair notifying_loop(const struct nic *nic,
 				  struct ibv_comp_channel *channel, int vector)
 {
-	struct ibv_qp_init_attr_ex attr = qp_defaults(nic);
-	struct endpoint self;
+	struct ibv_qp_init_attr_ex attr = plain_defaults(nic);
+	struct ibv_qp *qp;
 
 	assert_ok(ibv_destroy_cq(attr.recv_cq));
 	attr.recv_cq = ibv_create_cq(nic->context, 64, NULL, channel, vector);
@@ -79,9 +79,8 @@ static struct pair notifying_loop(const struct nic *nic,
 		test_skip("the device lacks completion channels");
 	assert_created(attr.recv_cq);
 
-	self = endpoint_start(
-		nic, assert_created(ibv_create_qp_ex(nic->context, &attr)));
-	return (struct pair){ *nic, self, self };
+	qp = assert_created(ibv_create_qp_ex(nic->context, &attr));
+	return plain_pair_of(nic, qp, qp);
 }
 
 static void assert_notifies(const struct pair *loop)

@@ -88,11 +88,12 @@ static void first_pkey_is_the_default(void)
 
 static void closing_a_context_releases_its_objects(void)
 {
-	struct pair survivor = ud_pair();
+	struct pair survivor = plain_pair();
 	long pinned = pinned_pages();
 	struct nic closed = nic_open();
 
-	nic_create_ah(&closed);
+	if (has_datagrams())
+		nic_create_ah(&closed);
 	buffer_alloc(closed.pd, 1 << 16, IBV_ACCESS_LOCAL_WRITE);
 	assert_ne(pinned_pages(), pinned);
 	assert_ok(ibv_close_device(closed.context));

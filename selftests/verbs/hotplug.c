@@ -57,7 +57,7 @@ static void unbind_under_an_application(void)
 	struct pair pair;
 
 	require_unbind_in_use();
-	pair = ud_pair();
+	pair = plain_pair();
 	buffer = buffer_alloc(pair.nic.pd, 256, IBV_ACCESS_LOCAL_WRITE);
 	assert_delivers(&pair, 100);
 	post_receive(&pair.receiver, &buffer);

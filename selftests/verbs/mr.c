@@ -23,7 +23,7 @@ static void every_touched_page_is_pinned(void)
 
 static void overlapping_regions_are_independent(void)
 {
-	struct pair pair = ud_pair();
+	struct pair pair = plain_pair();
 	size_t header = header_size(&pair.receiver);
 	struct buffer first = buffer_alloc(pair.nic.pd, 100, 0);
 	struct buffer second = buffer_register(pair.nic.pd, first.data,
@@ -43,7 +43,7 @@ static void overlapping_regions_are_independent(void)
 
 static void pages_stay_after_munmap(void)
 {
-	struct pair pair = ud_pair();
+	struct pair pair = plain_pair();
 	size_t header = header_size(&pair.receiver);
 	struct buffer sink =
 		buffer_alloc(pair.nic.pd, 256, IBV_ACCESS_LOCAL_WRITE);

@@ -29,7 +29,7 @@ static void pd_outlives_its_objects(void)
 
 static void key_of_another_pd_does_not_work(void)
 {
-	struct pair pair = ud_pair();
+	struct pair pair = plain_pair();
 	struct ibv_pd *other = assert_created(ibv_alloc_pd(pair.nic.context));
 	struct buffer foreign = buffer_alloc(other, 64, 0);
 
@@ -42,6 +42,7 @@ static void ah_needs_a_valid_port(void)
 	struct nic nic = nic_open();
 	struct ibv_ah_attr address = nic_address(&nic);
 
+	require_datagrams();
 	address.port_num = nic.limits.phys_port_cnt + 1;
 	assert_true(!ibv_create_ah(nic.pd, &address));
 

@@ -49,7 +49,7 @@ static void qp_holds_its_pd_and_cqs(void)
 static void live_qps_have_distinct_numbers(void)
 {
 	struct nic nic = nic_open();
-	struct ibv_qp_init_attr_ex attr = qp_defaults(&nic);
+	struct ibv_qp_init_attr_ex attr = plain_defaults(&nic);
 	struct ibv_qp *qps[8];
 
 	for (size_t i = 0; i < ARRAY_SIZE(qps); i++) {
