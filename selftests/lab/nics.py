@@ -33,7 +33,7 @@ class Nic:
         return self.module, *self.siblings, *self.spares
 
 
-NAMES = ("efa", "mlx5", "mlx5-ib", "hns", "hns09")
+NAMES = ("efa", "mlx5", "mlx5-ib", "hns", "hns09", "hns09-vf")
 
 HNS = Nic("hns", "hns_roce_hw_v2", base_module="hns3", is_roce=True,
           arch="arm64", siblings=("hclge", "hclgevf", "hns3"),
@@ -46,6 +46,7 @@ MODELLED = {
     "mlx5-ib": Nic("mlx5", "mlx5_ib", base_module="mlx5_core"),
     "hns": HNS,
     "hns09": HNS,
+    "hns09-vf": HNS,
 }
 
 

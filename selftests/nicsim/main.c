@@ -26,6 +26,7 @@ static const struct nic_type *const nic_types[] = {
 	/* HiSilicon */
 	&hns_hip08_nic_type,
 	&hns_hip09_nic_type,
+	&hns_vf_nic_type,
 #ifdef WITH_MLX5
 	&mlx5_roce_nic_type,
 	&mlx5_ib_nic_type,

@@ -27,5 +27,6 @@ extern const struct nic_type mlx5_roce_nic_type;
 extern const struct nic_type mlx5_ib_nic_type;
 extern const struct nic_type hns_hip08_nic_type;
 extern const struct nic_type hns_hip09_nic_type;
+extern const struct nic_type hns_vf_nic_type;
 
 #endif /* NICSIM_NIC_H */

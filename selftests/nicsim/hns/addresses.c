@@ -56,26 +56,34 @@ bool hns_set_address(struct hns_command *command)
 	u32 index = hns_get(second, HNS_ADDRESS1_INDEX);
 	struct hns *hns = command->hns;
 
-	if (!hns->roce.has_address_page[index / HNS_ADDRESSES_PER_PAGE])
+	if (!hns->roce.address_pages[index / HNS_ADDRESSES_PER_PAGE])
 		return hns_violation(hns, "address %u has no page", index);
 	return store(hns, index, command->payload + WORDS(HNS_ADDRESS0_OFFSET),
 		     hns_get(command->payload, HNS_ADDRESS0_KIND),
 		     hns_get(second, HNS_ADDRESS1_MAC));
 }
 
-bool hns_set_address_page(struct hns_command *command)
+bool hns_address_page(struct hns_command *command)
 {
-	u64 page = hns_get(command->payload, HNS_ADDRESS_PAGE);
+	u64 page = hns_get(command->payload, HNS_ADDRESS_PAGE)
+		   << HNS_PAGE_SHIFT;
 	u32 index = hns_get(command->payload, HNS_ADDRESS_PAGE_INDEX);
 	struct hns *hns = command->hns;
 	u64 size = 1;
 
 	if (index >= HNS_ADDRESS_PAGES)
 		return hns_violation(hns, "there is no address page %u", index);
-	if (!pci_dma_find(&hns->nic.pci, "an address page",
-			  page << HNS_PAGE_SHIFT, DMA_WRITE, &size))
+	if (command->reads) {
+		hns_set(command->payload, HNS_ADDRESS_PAGE,
+			hns->roce.address_pages[index] >> HNS_PAGE_SHIFT);
+		return true;
+	}
+	if (hns_repairs(hns, HNS_ECC_ADDRESS_PAGES, index, page))
+		return true;
+	if (!pci_dma_find(&hns->nic.pci, "an address page", page, DMA_WRITE,
+			  &size))
 		return false;
-	hns->roce.has_address_page[index] = true;
+	hns->roce.address_pages[index] = page;
 	return true;
 }
 

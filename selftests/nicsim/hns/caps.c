@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What firmware says that the RoCE engine can do, and what it has to share out. */
+/* What firmware says that the RoCE engine can do. */
 #include "hns/command.h"
 
 #define CAPABILITY_DESCRIPTORS 5
@@ -68,30 +68,16 @@ static const struct fact capabilities[] = {
 	{ 4, HNS_CAP4_LOG_CHUNK_SIZE, LOG_CHUNK_SIZE },
 };
 
-static const struct fact resources[] = {
-	{ 0, HNS_RESOURCE0_QP_ROOTS, HNS_QP_ROOTS },
-	{ 0, HNS_RESOURCE0_SRQ_ROOTS, HNS_OTHER_ROOTS },
-	{ 0, HNS_RESOURCE0_CQ_ROOTS, HNS_OTHER_ROOTS },
-	{ 0, HNS_RESOURCE0_MR_ROOTS, HNS_OTHER_ROOTS },
-	{ 0, HNS_RESOURCE0_EQS, HNS_CEQS + 1 },
-	{ 1, HNS_RESOURCE1_MACS, HNS_MACS_HIP08 },
-	{ 1, HNS_RESOURCE1_GIDS, HNS_GIDS_HIP08 },
-	{ 1, HNS_RESOURCE1_SERVICE_LEVELS, HNS_SERVICE_LEVELS },
-	{ 1, HNS_RESOURCE1_SCC_ROOTS, HNS_OTHER_ROOTS },
-};
-
 static void put(struct hns_command *command, u8 descriptor, unsigned int field,
 		u32 value)
 {
 	hns_set(command->descriptors[descriptor].payload, field, value);
 }
 
-static void put_facts(struct hns_command *command, const struct fact *facts,
-		      size_t count)
+void hns_offer(struct hns *hns)
 {
-	for (size_t i = 0; i < count; i++)
-		put(command, facts[i].descriptor, facts[i].field,
-		    facts[i].value);
+	hns->roce.offered = hns->settings.options;
+	hns->roce.functions[0].is_cleared = false;
 }
 
 bool hns_capabilities(struct hns_command *command)
@@ -104,10 +90,11 @@ bool hns_capabilities(struct hns_command *command)
 	    command->count != CAPABILITY_DESCRIPTORS + (u32)hns->is_hip09)
 		return hns_violation(hns, "it cannot have %u descriptors",
 				     command->count);
-	hns->roce.offered = settings->options;
-	hns->roce.is_cleared = false;
+	hns_offer(hns);
 
-	put_facts(command, capabilities, ARRAY_SIZE(capabilities));
+	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++)
+		put(command, capabilities[i].descriptor, capabilities[i].field,
+		    capabilities[i].value);
 	put(command, 0, HNS_CAP0_INLINE_BYTES,
 	    hns->is_hip09 ? HNS_INLINE_HIP09 : HNS_INLINE_HIP08);
 	put(command, 1, HNS_CAP1_TABLE_HOPS,
@@ -123,45 +110,9 @@ bool hns_capabilities(struct hns_command *command)
 	return true;
 }
 
-bool hns_resources(struct hns_command *command)
-{
-	put_facts(command, resources, ARRAY_SIZE(resources));
-	if (command->hns->is_hip09)
-		put(command, 1, HNS_RESOURCE1_ADDRESS_PAGES, HNS_ADDRESS_PAGES);
-	return true;
-}
-
-bool hns_assign_resources(struct hns_command *command)
-{
-	if (hns_get(command->payload, HNS_RESOURCE0_FUNCTION))
-		return hns_violation(command->hns, "there is only function 0");
-	for (size_t i = 0; i < ARRAY_SIZE(resources); i++) {
-		const struct fact *limit = &resources[i];
-
-		if (hns_get(command->descriptors[limit->descriptor].payload,
-			    limit->field) > limit->value)
-			return hns_violation(command->hns,
-					     "it takes more than there is");
-	}
-	return true;
-}
-
 bool hns_timer_resources(struct hns_command *command)
 {
 	put(command, 0, HNS_TIMER_QP_PAGES, HNS_TIMER_PAGES);
 	put(command, 0, HNS_TIMER_CQ_PAGES, HNS_TIMER_PAGES);
-	return true;
-}
-
-/* Linux 6.1 takes HIP09's number of QPs from here. */
-bool hns_qp_share(struct hns_command *command)
-{
-	if (!command->reads)
-		return hns_get(command->payload, HNS_QP_SHARE_COUNT) <=
-			       HNS_QPS ||
-		       hns_violation(command->hns,
-				     "it takes more than there is");
-	put(command, 0, HNS_QP_SHARE_INDEXED, HNS_QPS);
-	put(command, 0, HNS_QP_SHARE_COUNT, HNS_QPS);
 	return true;
 }

@@ -24,6 +24,8 @@ enum hns_command_rule {
 	HNS_ONLY_HIP09 = BIT(3),
 	/* If this is made to fail, the driver may be unable to clean up. */
 	HNS_NEEDED_TO_FREE = BIT(4),
+	HNS_ONLY_PF = BIT(5),
+	HNS_ONLY_VF = BIT(6),
 };
 
 /* A table of these ends with a row that has no name. */
@@ -68,7 +70,14 @@ void hns_mail_merge(const struct hns_mail *mail, __le32 *context);
 bool hns_mail_changes_only(const struct hns_mail *mail, unsigned int field);
 bool hns_mail_reply(struct hns_mail *mail, const __le32 *context, u32 size);
 
+/* A command of the Ethernet queue */
+bool hns_ask_pf(struct hns_command *command);
+
 /* Commands of the RoCE queue */
+bool hns_functions(struct hns_command *command);
+bool hns_switch(struct hns_command *command);
+bool hns_clear_function(struct hns_command *command);
+bool hns_ecc_error(struct hns_command *command);
 bool hns_capabilities(struct hns_command *command);
 bool hns_resources(struct hns_command *command);
 bool hns_assign_resources(struct hns_command *command);
@@ -79,7 +88,7 @@ bool hns_set_entry_size(struct hns_command *command);
 bool hns_set_gid(struct hns_command *command);
 bool hns_set_mac(struct hns_command *command);
 bool hns_set_address(struct hns_command *command);
-bool hns_set_address_page(struct hns_command *command);
+bool hns_address_page(struct hns_command *command);
 bool hns_scc_reset_flag(struct hns_command *command);
 bool hns_scc_clear(struct hns_command *command);
 bool hns_scc_query(struct hns_command *command);
@@ -91,6 +100,7 @@ bool hns_set_table(struct hns_mail *mail);
 bool hns_drop_table(struct hns_mail *mail);
 bool hns_set_scc_table(struct hns_mail *mail);
 bool hns_set_timer_page(struct hns_mail *mail);
+bool hns_get_root(struct hns_mail *mail);
 bool hns_query_scc(struct hns_mail *mail);
 bool hns_create_eq(struct hns_mail *mail);
 bool hns_destroy_eq(struct hns_mail *mail);

@@ -76,6 +76,9 @@ static bool check_form(const struct hns_command *command,
 
 	if (!(le16toh(command->descriptors->flags) & HNS_DESCRIPTOR_VALID))
 		return hns_violation(hns, "the descriptor is not marked valid");
+	if (type->rules & (hns->is_vf ? HNS_ONLY_PF : HNS_ONLY_VF))
+		return hns_violation(hns, "it is not for a %s",
+				     hns->is_vf ? "VF" : "PF");
 	if (type->descriptors && command->count != type->descriptors)
 		return hns_violation(hns, "it takes %u descriptors, not %u",
 				     type->descriptors, command->count);

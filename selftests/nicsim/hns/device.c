@@ -7,6 +7,7 @@
 #define VENDOR_HUAWEI  0x19e5
 #define DEVICE_HIP08   0xa222
 #define DEVICE_HIP09   0xa228
+#define DEVICE_VF      0xa22f
 #define CLASS_ETHERNET 0x020000
 
 bool hns_violation(struct hns *hns, const char *format, ...)
@@ -82,10 +83,13 @@ static struct nic *create(const struct nic_type *type, struct host *host,
 
 	hns->nic.type = type;
 	hns->host = host;
-	hns->is_hip09 = type == &hns_hip09_nic_type;
+	hns->is_hip09 = type != &hns_hip08_nic_type;
+	hns->is_vf = type == &hns_vf_nic_type;
 	pci_init(pci, hns->is_hip09 ? &hip09_layout : &hip08_layout, host);
 	pci->vendor_id = VENDOR_HUAWEI;
 	pci->device_id = hns->is_hip09 ? DEVICE_HIP09 : DEVICE_HIP08;
+	if (hns->is_vf)
+		pci->device_id = DEVICE_VF;
 	pci->revision = hns->is_hip09 ? HNS_REVISION_HIP09 : HNS_REVISION_HIP08;
 	hns_settings_init(hns);
 	hns_commands_init(hns);
@@ -111,6 +115,11 @@ static struct nic *create_hip08(struct host *host, struct fabric *fabric)
 static struct nic *create_hip09(struct host *host, struct fabric *fabric)
 {
 	return create(&hns_hip09_nic_type, host, fabric);
+}
+
+static struct nic *create_vf(struct host *host, struct fabric *fabric)
+{
+	return create(&hns_vf_nic_type, host, fabric);
 }
 
 static void destroy(struct nic *nic)
@@ -149,6 +158,14 @@ const struct nic_type hns_hip09_nic_type = {
 	.name = "hns09",
 	.settings = hns_settings,
 	.create = create_hip09,
+	.destroy = destroy,
+	.check_unloaded = check_unloaded,
+};
+
+const struct nic_type hns_vf_nic_type = {
+	.name = "hns09-vf",
+	.settings = hns_settings,
+	.create = create_vf,
 	.destroy = destroy,
 	.check_unloaded = check_unloaded,
 };

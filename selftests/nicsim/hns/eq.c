@@ -38,11 +38,8 @@ static void lose_entry(struct hns *hns, struct hns_eq *eq)
 	trace_number(host_begin_event(hns->host, "eq-overflow"), "eq",
 		     eq->number);
 	trace_end(hns->host->trace);
-	if (eq != &hns->roce.aeq)
-		return;
-	hns->state.alarms |= HNS_ALARM_AEQ_OVERFLOW;
-	if (hns->state.alarms_enabled)
-		interrupt(hns, HNS_VECTOR_ALARM);
+	if (eq == &hns->roce.aeq)
+		hns_alarm(hns, HNS_ALARM_AEQ_OVERFLOW);
 }
 
 static void post(struct hns *hns, struct hns_eq *eq, __le32 *entry)

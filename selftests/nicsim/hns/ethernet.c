@@ -14,6 +14,10 @@
 #define MIN_BUFFER_SIZE 512
 #define DEPTH_UNIT	8
 
+/* 02:48:4e:53:00:01 on host 0. The first byte is the lowest. */
+#define FIRST_MAC      0x0100534e4802ULL
+#define MAC_HOST_SHIFT 40
+
 #define DESCRIPTOR_WORDS WORDS(HNS_FRAME_DESCRIPTOR_SIZE)
 /* Where a descriptor's address ends, and where its valid bit is. */
 #define STATUS_OFFSET 8
@@ -178,11 +182,43 @@ void hns_queue_write(struct hns *hns, struct hns_nic_queue *queue, u32 offset,
 		queue->registers[WORDS(offset)] = value;
 }
 
+void hns_reset_queues(struct hns *hns)
+{
+	for (unsigned int i = 0; i < HNS_NIC_QUEUES; i++) {
+		struct hns_nic_queue *queue = &hns->state.ethernet.queues[i];
+
+		queue->receive.next = 0;
+		queue->receive.filled = 0;
+		queue->transmit.next = 0;
+	}
+}
+
+bool hns_map_ring(struct hns *hns, u32 index, bool is_receive, u32 vector,
+		  bool is_wanted)
+{
+	struct hns_nic_queue *queues = hns->state.ethernet.queues;
+	struct hns_frame_ring *ring;
+
+	if (vector == HNS_MISC_VECTOR || vector >= HNS_NIC_VECTORS)
+		return hns_violation(hns, "vector %u cannot have rings",
+				     vector);
+	if (index >= HNS_NIC_QUEUES)
+		return hns_violation(hns, "there is no queue %u", index);
+	ring = is_receive ? &queues[index].receive : &queues[index].transmit;
+	ring->vector = is_wanted ? vector : 0;
+	return true;
+}
+
+u64 hns_factory_mac(const struct hns *hns)
+{
+	return FIRST_MAC + ((u64)hns->host->index << MAC_HOST_SHIFT);
+}
+
 u64 *hns_find_filter(struct hns *hns, u64 mac)
 {
 	for (unsigned int i = 0; i < HNS_UNICAST_FILTERS; i++) {
-		if (hns->state.ethernet.filters[i] == mac)
-			return &hns->state.ethernet.filters[i];
+		if (hns->filters[i] == mac)
+			return &hns->filters[i];
 	}
 	return NULL;
 }
@@ -192,7 +228,9 @@ static bool accepts(struct hns *hns, const u8 *frame, u32 size)
 	const struct hns_ethernet *ethernet = &hns->state.ethernet;
 	__le64 target = 0;
 
-	if (!hns_link_is_up(hns) || size + ETH_FCS_LEN > ethernet->max_frame)
+	/* The longest frame is for a VF's PF to set. */
+	if (!hns_link_is_up(hns) ||
+	    (!hns->is_vf && size + ETH_FCS_LEN > ethernet->max_frame))
 		return false;
 	memcpy(&target, frame, ETH_ALEN);
 	return frame[0] & 1 || ethernet->is_promiscuous ||

@@ -10,6 +10,7 @@
 #include "hns/fw/regs.h"
 #include "hns/limits.h"
 #include "hns/nic_defs.h"
+#include "hns/vf_defs.h"
 #include "nic.h"
 #include "transport/qp.h"
 
@@ -22,6 +23,7 @@ struct hns_settings {
 	u32 options;
 	u32 latency_us;
 	u32 scc_done_after;
+	u32 functions;
 	u32 table_hops;
 	u32 buffer_hops;
 	u32 wqe_hops;
@@ -173,15 +175,38 @@ struct hns_mailbox {
 	u32 held_count;
 };
 
+/* How many kinds of things a function has a share of. See functions.c. */
+#define HNS_RESOURCES 10
+
+struct hns_function {
+	struct hns_share {
+		u32 first;
+		u32 end;
+	} shares[HNS_RESOURCES];
+	bool may_be_in_use;
+	bool is_cleared;
+};
+
+/* An ECC error that has yet to be repaired. */
+struct hns_flip {
+	bool exists;
+	enum hns_ecc_memory memory;
+	u32 tag;
+};
+
 /* All that clearing the function forgets. */
 struct hns_roce {
 	u32 offered; /* the options, as the driver has read them */
 	bool leaks_excused;
-	bool is_cleared;
+	u32 function_count; /* 0 until the driver has read it */
+	struct hns_function functions[HNS_MAX_FUNCTIONS];
+	struct hns_flip flip;
 
 	struct hns_mailbox mailbox;
 	struct hns_scc scc;
 	struct hns_table tables[HNS_TABLE_COUNT];
+	u64 qp_timer_pages[HNS_TIMER_PAGES];
+	u64 cq_timer_pages[HNS_TIMER_PAGES];
 	struct hns_eq aeq;
 	struct hns_eq ceqs[HNS_CEQS];
 
@@ -192,7 +217,7 @@ struct hns_roce {
 	u32 mr_pages;
 
 	struct hns_address addresses[HNS_ADDRESS_PAGES * HNS_ADDRESSES_PER_PAGE];
-	bool has_address_page[HNS_ADDRESS_PAGES];
+	u64 address_pages[HNS_ADDRESS_PAGES];
 	u64 macs[HNS_MACS_HIP08];
 
 	__le32 congestion[HNS_CONGESTION_COUNT][6];
@@ -222,7 +247,6 @@ struct hns_nic_queue {
 
 struct hns_ethernet {
 	struct hns_nic_queue queues[HNS_NIC_QUEUES];
-	u64 filters[HNS_UNICAST_FILTERS];
 	bool is_promiscuous;
 	bool mac_enabled;
 	u32 max_frame;
@@ -234,6 +258,8 @@ struct hns_state {
 	struct hns_command_ring roce_ring;
 	struct hns_ethernet ethernet;
 	u32 controls[WORDS(HNS_CONTROLS_SIZE)];
+	u32 message_ring[HNS_MESSAGE_REGISTERS];
+	u32 vf_causes;
 	u32 waiting_vectors;
 	u32 alarms;
 	bool alarms_enabled;
@@ -245,10 +271,13 @@ struct hns {
 	struct host *host;
 	struct port port;
 	bool is_hip09;
+	bool is_vf;
 	struct hns_settings settings;
 	struct timer command_delay;
 	struct timer mailbox_delay;
 	const char *subject; /* the command that is being executed */
+	/* A VF's outlast its resets, after which its PF would restore them. */
+	u64 filters[HNS_UNICAST_FILTERS];
 	struct hns_state state;
 	struct hns_roce roce;
 };
@@ -276,7 +305,8 @@ static inline u32 *hns_control(struct hns *hns, u32 offset)
 
 static inline bool hns_link_is_up(const struct hns *hns)
 {
-	return hns->state.ethernet.mac_enabled && !hns->settings.link_down;
+	return (hns->is_vf || hns->state.ethernet.mac_enabled) &&
+	       !hns->settings.link_down;
 }
 
 /* device.c */
@@ -316,6 +346,23 @@ void hns_trace_entry(struct hns *hns, const char *what, u32 index,
 /* For a command that has succeeded. */
 void hns_trace_page_lists(const struct hns_mail *mail);
 
+/* caps.c */
+/* Makes the settings' options those that the driver may use. */
+void hns_offer(struct hns *hns);
+
+/* alarm.c */
+void hns_alarm(struct hns *hns, u32 causes);
+int hns_inject_alarm(struct nic *nic, const char *value, struct message *error);
+int hns_inject_ecc_error(struct nic *nic, const char *value,
+			 struct message *error);
+/* These tell whether a root with an ECC error is written back unchanged. */
+bool hns_repairs(struct hns *hns, u32 memory, u32 tag, u64 address);
+bool hns_mail_repairs(const struct hns_mail *mail);
+
+/* pf_messages.c */
+void hns_vf_interrupt(struct hns *hns, u32 cause);
+void hns_vf_keep_causes(struct hns *hns, u32 kept);
+
 /* injection.c */
 int hns_inject_event(struct nic *nic, const char *value, struct message *error);
 
@@ -342,6 +389,10 @@ void hns_queue_write(struct hns *hns, struct hns_nic_queue *queue, u32 offset,
 		     u32 value);
 void hns_receive_frame(struct port *port, const u8 *frame, u32 size);
 u64 *hns_find_filter(struct hns *hns, u64 mac);
+u64 hns_factory_mac(const struct hns *hns);
+void hns_reset_queues(struct hns *hns);
+bool hns_map_ring(struct hns *hns, u32 index, bool is_receive, u32 vector,
+		  bool is_wanted);
 
 /* buffer.c */
 /* Takes the root and the page sizes as contexts have them. */
@@ -361,6 +412,8 @@ bool hns_buffer_starts_at(struct hns *hns, const struct hns_buffer *buffer,
 u64 hns_buffer_root_entries(const struct hns_buffer *buffer, u64 size);
 
 /* tables.c */
+/* 0 if @number has none. */
+u64 hns_table_root(const struct hns *hns, enum hns_table_kind kind, u32 number);
 bool hns_table_load(struct hns *hns, enum hns_table_kind kind, u32 number,
 		    __le32 *context);
 bool hns_table_store(struct hns *hns, enum hns_table_kind kind, u32 number,

@@ -40,12 +40,18 @@
 #define HNS_ADDRESS_PAGES  2
 #define HNS_SERVICE_LEVELS 8
 
+/* With more, the first QP of a share would not fit its field. */
+#define HNS_MAX_FUNCTIONS 4
+
 #define HNS_CEQS	 2
 #define HNS_NIC_VECTORS	 4
 #define HNS_ROCE_VECTORS (2 + HNS_CEQS)
 
-#define HNS_NIC_QUEUES	    2
-#define HNS_UNICAST_FILTERS 256
+#define HNS_NIC_QUEUES	      2
+#define HNS_UNICAST_FILTERS   256
+#define HNS_FRAME_RING_DEPTH  256
+#define HNS_FRAME_BUFFER_SIZE 2048
+#define HNS_LINK_MBPS	      25000
 
 /* The longest command, in descriptors. */
 #define HNS_MAX_DESCRIPTORS 64

@@ -44,6 +44,13 @@ static const struct mail_type {
 	ROW(SET_SCC_TABLE, "set_scc_table", hns_set_scc_table),
 	ROW(SET_QP_TIMER_PAGE, "set_qp_timer_page", hns_set_timer_page),
 	ROW(SET_CQ_TIMER_PAGE, "set_cq_timer_page", hns_set_timer_page),
+	ROW(GET_QP_ROOT, "get_qp_root", hns_get_root),
+	ROW(GET_CQ_ROOT, "get_cq_root", hns_get_root),
+	ROW(GET_MR_ROOT, "get_mr_root", hns_get_root),
+	ROW(GET_SRQ_ROOT, "get_srq_root", hns_get_root),
+	ROW(GET_SCC_ROOT, "get_scc_root", hns_get_root),
+	ROW(GET_QP_TIMER_PAGE, "get_qp_timer_page", hns_get_root),
+	ROW(GET_CQ_TIMER_PAGE, "get_cq_timer_page", hns_get_root),
 	ROW(QUERY_SCC, "query_scc", hns_query_scc),
 	ROW(CREATE_AEQ, "create_aeq", hns_create_eq, .input = CONTEXT),
 	ROW(CREATE_CEQ, "create_ceq", hns_create_eq, .input = CONTEXT),
@@ -200,7 +207,7 @@ static u8 execute(struct hns_mail *mail)
 	if (!type)
 		return MAILBOX_FAILED;
 	mail->hns->subject = type->name;
-	done = type->execute(mail);
+	done = hns_mail_repairs(mail) || type->execute(mail);
 	mail->hns->subject = NULL;
 	return done ? HNS_MAILBOX_OK : MAILBOX_FAILED;
 }

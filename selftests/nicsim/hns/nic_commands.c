@@ -2,15 +2,8 @@
 /* The commands of the Ethernet queue. */
 #include "hns/command.h"
 
-/* 02:48:4e:53:00:01 on host 0. The first byte is the lowest. */
-#define FIRST_MAC      0x0100534e4802ULL
-#define MAC_HOST_SHIFT 40
-
 #define PACKET_BUFFER_UNITS 0x2000
 #define TRAFFIC_CLASSES	    4
-#define RING_DEPTH	    256
-#define BUFFER_SIZE	    2048
-#define LINK_MBPS	    25000
 #define MAC_STATISTICS	    87
 #define FLOW_RULES	    128
 #define FLOW_COUNTERS	    16
@@ -39,13 +32,7 @@ static bool reset(struct hns_command *command)
 	if (!hns_get(command->payload, HNS_RESET_QUEUES))
 		return true;
 
-	for (unsigned int i = 0; i < HNS_NIC_QUEUES; i++) {
-		struct hns_nic_queue *queue = &ethernet_of(command)->queues[i];
-
-		queue->receive.next = 0;
-		queue->receive.filled = 0;
-		queue->transmit.next = 0;
-	}
+	hns_reset_queues(command->hns);
 	hns_set(command->payload, HNS_RESET_QUEUES_DONE, 1);
 	return true;
 }
@@ -67,17 +54,23 @@ static bool resources(struct hns_command *command)
 	return true;
 }
 
+static bool vf_resources(struct hns_command *command)
+{
+	hns_set(command->payload, HNS_VF_FIRST_ROCE_VECTOR, HNS_NIC_VECTORS);
+	hns_set(command->payload, HNS_VF_VECTORS, HNS_ROCE_VECTORS);
+	return true;
+}
+
 static bool configuration(struct hns_command *command)
 {
-	u64 host = command->hns->host->index;
 	__le32 *second = command->descriptors[1].payload;
 	__le32 *first = command->payload;
 
 	hns_set(first, HNS_CONFIG0_CLASSES, TRAFFIC_CLASSES);
-	hns_set(first, HNS_CONFIG0_RING_DEPTH, RING_DEPTH);
+	hns_set(first, HNS_CONFIG0_RING_DEPTH, HNS_FRAME_RING_DEPTH);
 	hns_set(first, HNS_CONFIG0_MEDIUM, HNS_MEDIUM_FIBRE);
-	hns_set(first, HNS_CONFIG0_BUFFER_SIZE, BUFFER_SIZE);
-	hns_set(first, HNS_CONFIG0_MAC, FIRST_MAC + (host << MAC_HOST_SHIFT));
+	hns_set(first, HNS_CONFIG0_BUFFER_SIZE, HNS_FRAME_BUFFER_SIZE);
+	hns_set(first, HNS_CONFIG0_MAC, hns_factory_mac(command->hns));
 	hns_set(first, HNS_CONFIG0_SPEED, HNS_SPEED_25G);
 	hns_set(first, HNS_CONFIG0_RSS_QUEUES, HNS_NIC_QUEUES);
 	hns_set(second, HNS_CONFIG1_SPEEDS, HNS_SPEEDS_10G_25G);
@@ -193,24 +186,16 @@ static bool map_vector(struct hns_command *command)
 	u32 vector = hns_get(command->payload, HNS_MAP_VECTOR);
 	u32 count = hns_get(command->payload, HNS_MAP_COUNT);
 
-	if (vector == HNS_MISC_VECTOR || vector >= HNS_NIC_VECTORS ||
-	    count > HNS_MAP_MAX_RINGS)
-		return hns_violation(command->hns,
-				     "vector %u cannot have %u rings", vector,
+	if (count > HNS_MAP_MAX_RINGS)
+		return hns_violation(command->hns, "it cannot name %u rings",
 				     count);
-	if (command->opcode == HNS_NIC_UNMAP_VECTOR)
-		vector = 0;
 	for (u32 i = 0; i < count; i++) {
-		u32 index = hns_get(command->payload, HNS_MAP_QUEUE(i));
-		struct hns_nic_queue *queue = ethernet_of(command)->queues;
-
-		if (index >= HNS_NIC_QUEUES)
-			return hns_violation(command->hns,
-					     "there is no queue %u", index);
-		if (hns_get(command->payload, HNS_MAP_IS_RECEIVE(i)))
-			queue[index].receive.vector = vector;
-		else
-			queue[index].transmit.vector = vector;
+		if (!hns_map_ring(
+			    command->hns,
+			    hns_get(command->payload, HNS_MAP_QUEUE(i)),
+			    hns_get(command->payload, HNS_MAP_IS_RECEIVE(i)),
+			    vector, command->opcode == HNS_NIC_MAP_VECTOR))
+			return false;
 	}
 	return true;
 }
@@ -225,7 +210,7 @@ static bool error_sizes(struct hns_command *command)
 
 static bool module(struct hns_command *command)
 {
-	hns_set(command->payload, HNS_MODULE_MBPS, LINK_MBPS);
+	hns_set(command->payload, HNS_MODULE_MBPS, HNS_LINK_MBPS);
 	hns_set(command->payload, HNS_MODULE_SPEEDS, HNS_SPEEDS_10G_25G);
 	return true;
 }
@@ -260,6 +245,9 @@ const struct hns_command_type hns_nic_commands[] = {
 	SINGLE(HNS_NIC_MAP_VECTOR, map_vector),
 	SINGLE(HNS_NIC_ERROR_SIZES, error_sizes),
 	SINGLE(HNS_NIC_MODULE, module),
+	{ HNS_NIC_VF_RESOURCES, "vf_resources", vf_resources, HNS_ONLY_VF,
+	  .descriptors = 1 },
+	{ HNS_NIC_ASK_PF, "ask_pf", hns_ask_pf, HNS_ONLY_VF, .descriptors = 1 },
 	{ HNS_NIC_UNMAP_VECTOR, "unmap_vector", map_vector, .descriptors = 1 },
 	{ HNS_NIC_CONFIGURATION, "configuration", configuration,
 	  .descriptors = 2 },

@@ -16,10 +16,10 @@ enum hns_nic_register {
 	HNS_REG_FUNCTION_RESET = 0x20c00,
 
 	HNS_REG_NIC_COMMAND_RING = 0x27000,
-	/* Firmware's messages would come here. The model has none. */
+	/* The start of an enum hns_message_register. Only a VF gets any. */
 	HNS_REG_NIC_MESSAGE_RING = 0x27018,
-	HNS_REG_NIC_MESSAGE_CONSUMER = 0x27028,
 	HNS_REG_NIC_MESSAGE_CAUSE = 0x27100,
+	HNS_REG_VF_CAUSES = 0x27104,
 
 	HNS_REG_NIC_QUEUES = 0x80000,
 };
@@ -81,6 +81,7 @@ enum hns_nic_opcode {
 	HNS_NIC_RESET = 0x0020,
 	HNS_NIC_FUNCTION_STATUS = 0x0022,
 	HNS_NIC_RESOURCES = 0x0023,
+	HNS_NIC_VF_RESOURCES = 0x0024,
 	HNS_NIC_CONFIGURATION = 0x0025,
 	HNS_NIC_VFS_READY = 0x0027,
 	HNS_NIC_STATISTICS_COUNT = 0x0033,
@@ -97,6 +98,8 @@ enum hns_nic_opcode {
 	HNS_NIC_MAP_VECTOR = 0x1503,
 	HNS_NIC_UNMAP_VECTOR = 0x1504,
 	HNS_NIC_ERROR_SIZES = 0x1513,
+	HNS_NIC_TELL_VF = 0x2000,
+	HNS_NIC_ASK_PF = 0x2001,
 	HNS_NIC_MODULE = 0x7104,
 };
 

@@ -47,6 +47,14 @@ static struct hns_nic_queue *queue_at(struct hns *hns, u32 offset)
 					NULL;
 }
 
+static u32 *message_register(struct hns *hns, u32 offset)
+{
+	u32 index = WORDS(offset - HNS_REG_NIC_MESSAGE_RING);
+
+	return index < HNS_MESSAGE_REGISTERS ? &hns->state.message_ring[index] :
+					       NULL;
+}
+
 static u32 read_register(struct hns *hns, u32 offset)
 {
 	struct hns_nic_queue *queue = queue_at(hns, offset);
@@ -62,6 +70,10 @@ static u32 read_register(struct hns *hns, u32 offset)
 	if (is_within(offset, HNS_REG_NIC_COMMAND_RING, RING_SIZE))
 		return hns_ring_read(&state->nic_ring,
 				     offset - HNS_REG_NIC_COMMAND_RING);
+	if (message_register(hns, offset))
+		return *message_register(hns, offset);
+	if (offset == HNS_REG_VF_CAUSES)
+		return state->vf_causes;
 	if (offset == HNS_REG_ALARM_STATUS)
 		return state->alarms;
 	if (offset == HNS_REG_ALARM_ENABLE)
@@ -119,10 +131,12 @@ static bool write_nic_register(struct hns *hns, u32 offset, u32 value)
 	else if (is_within(offset, HNS_REG_NIC_COMMAND_RING, RING_SIZE))
 		return hns_ring_write(hns, &hns->state.nic_ring,
 				      offset - HNS_REG_NIC_COMMAND_RING, value);
+	else if (message_register(hns, offset))
+		*message_register(hns, offset) = value;
+	else if (offset == HNS_REG_NIC_MESSAGE_CAUSE)
+		hns_vf_keep_causes(hns, value);
 	else
-		return offset == HNS_REG_NIC_MESSAGE_CAUSE ||
-		       (offset >= HNS_REG_NIC_MESSAGE_RING &&
-			offset <= HNS_REG_NIC_MESSAGE_CONSUMER);
+		return false;
 	return true;
 }
 

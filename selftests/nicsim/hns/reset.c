@@ -49,6 +49,8 @@ void hns_reset(struct hns *hns)
 	timer_stop(&hns->command_delay);
 	hns_roce_clear(hns);
 	memset(&hns->state, 0, sizeof(hns->state));
+	if (!hns->is_vf)
+		memset(hns->filters, 0, sizeof(hns->filters));
 }
 
 void hns_reset_request(struct hns *hns, enum hns_reset_kind kind)
@@ -58,7 +60,13 @@ void hns_reset_request(struct hns *hns, enum hns_reset_kind kind)
 	/* A driver that sees it coming stops wherever it is. */
 	hns->roce.scc.was_interrupted = true;
 	if (kind == HNS_FUNCTION_RESET) {
-		*hns_control(hns, HNS_REG_FUNCTION_RESET) = 1;
+		*hns_control(hns, HNS_REG_FUNCTION_RESET) |= 1;
+		return;
+	}
+	if (hns->is_vf) {
+		*hns_control(hns, HNS_REG_FUNCTION_RESET) |=
+			HNS_VF_GLOBAL_RESET;
+		hns_vf_interrupt(hns, HNS_VF_HAS_RESET);
 		return;
 	}
 	*hns_control(hns, HNS_REG_CHIP_RESET) |=
@@ -77,13 +85,16 @@ void hns_reset_if_due(struct hns *hns, unsigned int opcode)
 void hns_reset_handshake(struct hns *hns)
 {
 	u32 misc_enabled = *hns_control(hns, HNS_REG_MISC_ENABLE);
+	u32 function = *hns_control(hns, HNS_REG_FUNCTION_RESET);
 	u32 chip = *hns_control(hns, HNS_REG_CHIP_RESET);
 	const char *reason = "function";
 
 	if (chip)
 		reason = chip & HNS_CHIP_RESET_MANAGEMENT ? "management" :
 							    "global";
-	else if (!*hns_control(hns, HNS_REG_FUNCTION_RESET))
+	else if (function & HNS_VF_GLOBAL_RESET)
+		reason = "global";
+	else if (!function)
 		return;
 	trace_string(host_begin_event(hns->host, "reset"), "reason", reason);
 	trace_end(hns->host->trace);

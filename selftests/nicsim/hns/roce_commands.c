@@ -21,12 +21,6 @@ static bool hardware_version(struct hns_command *command)
 	return true;
 }
 
-static bool functions(struct hns_command *command)
-{
-	hns_set(command->payload, HNS_FUNCTIONS_COUNT, 1);
-	return true;
-}
-
 static bool set_globals(struct hns_command *command)
 {
 	u32 port = hns_get(command->payload, HNS_GLOBALS_UDP_PORT);
@@ -91,28 +85,12 @@ static bool counters(struct hns_command *command)
 	return true;
 }
 
-static bool clear_function(struct hns_command *command)
-{
-	u32 number = hns_get(command->payload, HNS_CLEAR_FUNCTION_NUMBER);
-	struct hns *hns = command->hns;
-
-	if (number)
-		return hns_violation(hns, "there is no function %u", number);
-	if (command->reads) {
-		hns_set(command->payload, HNS_CLEAR_FUNCTION_DONE,
-			hns->roce.is_cleared);
-		return true;
-	}
-	hns_check_no_objects(hns, "in the function");
-	hns_roce_clear(hns);
-	hns->roce.is_cleared = true;
-	return true;
-}
-
 #define READS  HNS_ONLY_READS
 #define WRITES HNS_ONLY_WRITES
 #define HIP08  HNS_ONLY_HIP08
 #define HIP09  HNS_ONLY_HIP09
+#define PF     HNS_ONLY_PF
+#define VF     HNS_ONLY_VF
 #define NEEDED HNS_NEEDED_TO_FREE
 
 #define ROW(code, label, function, flags, count) \
@@ -125,25 +103,28 @@ static bool clear_function(struct hns_command *command)
 const struct hns_command_type hns_roce_commands[] = {
 	ROW(FIRMWARE_VERSION, "firmware_version", firmware_version, READS, 1),
 	ROW(HARDWARE_VERSION, "hardware_version", hardware_version, READS, 1),
-	ROW(FUNCTIONS, "functions", functions, READS | HIP09, 1),
-	ROW(SET_GLOBALS, "set_globals", set_globals, WRITES, 1),
-	ROW(SWITCH, "switch", NULL, 0, 1),
-	ROW(CAPABILITIES, "capabilities", hns_capabilities, READS, 0),
-	ROW(RESOURCES, "resources", hns_resources, READS, 2),
-	ROW(TIMER_RESOURCES, "timer_resources", hns_timer_resources, READS, 1),
-	ROW(ASSIGN_RESOURCES, "assign_resources", hns_assign_resources, WRITES,
-	    2),
+	ROW(FUNCTIONS, "functions", hns_functions, READS | HIP09 | PF, 1),
+	ROW(SET_GLOBALS, "set_globals", set_globals, WRITES | PF, 1),
+	ROW(SWITCH, "switch", hns_switch, PF, 1),
+	ROW(CAPABILITIES, "capabilities", hns_capabilities, READS | PF, 0),
+	ROW(VF_CAPABILITIES, "vf_capabilities", hns_capabilities, READS | VF,
+	    0),
+	ROW(RESOURCES, "resources", hns_resources, READS | PF, 2),
+	ROW(VF_RESOURCES, "vf_resources", hns_resources, READS | VF, 2),
+	ROW(TIMER_RESOURCES, "timer_resources", hns_timer_resources, READS | PF,
+	    1),
+	ROW(ASSIGN_RESOURCES, "assign_resources", hns_assign_resources,
+	    WRITES | PF, 2),
 	ROW(QP_SHARE, "qp_share", hns_qp_share, HIP09, 1),
 	ROW(SET_GEOMETRY, "set_geometry", hns_set_geometry, WRITES, 1),
 	ROW(SET_ENTRY_SIZE, "set_entry_size", hns_set_entry_size,
-	    WRITES | HIP09, 1),
+	    WRITES | HIP09 | PF, 1),
 	ROW(CLEAR_DOORBELL_LIST, "clear_doorbell_list", NULL, WRITES, 1),
-	ROW(SET_LINK_TABLE, "set_link_table", set_link_table, WRITES, 2),
+	ROW(SET_LINK_TABLE, "set_link_table", set_link_table, WRITES | PF, 2),
 	ROW(SET_GID, "set_gid", hns_set_gid, WRITES | HIP08, 1),
 	ROW(SET_MAC, "set_mac", hns_set_mac, WRITES | HIP08, 1),
 	ROW(SET_ADDRESS, "set_address", hns_set_address, WRITES | HIP09, 2),
-	ROW(SET_ADDRESS_PAGE, "set_address_page", hns_set_address_page,
-	    WRITES | HIP09, 1),
+	ROW(SET_ADDRESS_PAGE, "set_address_page", hns_address_page, HIP09, 1),
 	ROW(POST_MAILBOX, "post_mailbox", hns_post_mailbox, WRITES | NEEDED, 1),
 	ROW(MAILBOX_STATUS, "mailbox_status", hns_mailbox_status,
 	    READS | NEEDED, 1),
@@ -151,10 +132,11 @@ const struct hns_command_type hns_roce_commands[] = {
 	    WRITES | HIP08, 1),
 	ROW(SCC_CLEAR, "scc_clear", hns_scc_clear, WRITES | HIP08, 1),
 	ROW(SCC_QUERY, "scc_query", hns_scc_query, READS | HIP08, 1),
-	ROW(COUNTERS, "counters", counters, READS | HIP09,
+	ROW(COUNTERS, "counters", counters, READS | HIP09 | PF,
 	    HNS_COUNTER_DESCRIPTORS),
-	ROW(CLEAR_FUNCTION, "clear_function", clear_function, NEEDED, 1),
+	ROW(CLEAR_FUNCTION, "clear_function", hns_clear_function, NEEDED, 1),
+	ROW(ECC_ERROR, "ecc_error", hns_ecc_error, READS | HIP09, 1),
 	{ HNS_OP_CONGESTION_PARAMETERS, "congestion_parameters",
-	  congestion_parameters, HIP09, 1, HNS_CONGESTION_COUNT - 1 },
+	  congestion_parameters, HIP09 | PF, 1, HNS_CONGESTION_COUNT - 1 },
 	{},
 };

@@ -44,6 +44,7 @@ void hns_settings_init(struct hns *hns)
 {
 	hns->settings = (struct hns_settings){
 		.scc_done_after = 1,
+		.functions = 1,
 		.table_hops = 1,
 		.buffer_hops = 1,
 		.wqe_hops = 2,
@@ -113,6 +114,23 @@ static int set_scc_late_done(struct nic *nic, const char *value,
 	if (is_late < 0)
 		return -1;
 	settings_of(nic)->scc_is_late = is_late;
+	return 0;
+}
+
+static int set_functions(struct nic *nic, const char *value,
+			 struct message *error)
+{
+	static const char *const names[HNS_MAX_FUNCTIONS + 1] = { NULL, "1",
+								  "2", "3",
+								  "4" };
+	int count = setting_choice(value, names, ARRAY_SIZE(names), error);
+	struct hns *hns = hns_of_nic(nic);
+
+	if (count < 0)
+		return -1;
+	if (count > 1 && (!hns->is_hip09 || hns->is_vf))
+		return message_add(error, "only HIP09's PF has more than 1");
+	hns->settings.functions = count;
 	return 0;
 }
 
@@ -228,12 +246,15 @@ static int release_commands(struct nic *nic, const char *value,
 }
 
 const struct setting hns_settings[] = {
+	{ "alarm", SETTING_ON_THE_FLY, hns_inject_alarm },
 	{ "async-event", SETTING_ON_THE_FLY, hns_inject_event },
 	{ "buffer-hops", SETTING_ANY_TIME, set_buffer_hops },
 	{ "cap", SETTING_ANY_TIME, set_cap },
 	{ "clear-faults", SETTING_ON_THE_FLY, clear_faults },
 	{ "drop-command", SETTING_ANY_TIME, drop_command },
+	{ "ecc-error", SETTING_ON_THE_FLY, hns_inject_ecc_error },
 	{ "fail-command", SETTING_ANY_TIME, fail_command },
+	{ "functions", SETTING_ANY_TIME, set_functions },
 	{ "fw-latency-us", SETTING_ANY_TIME, set_latency },
 	{ "link", SETTING_ON_THE_FLY, set_link },
 	{ "no-cap", SETTING_ANY_TIME, set_no_cap },

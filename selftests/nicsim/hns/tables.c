@@ -65,6 +65,15 @@ static bool check_number(struct hns *hns, enum hns_table_kind kind, u64 number)
 	return true;
 }
 
+u64 hns_table_root(const struct hns *hns, enum hns_table_kind kind, u32 number)
+{
+	const struct hns_table *table = &hns->roce.tables[kind];
+
+	if (!table->entry_size || number / reach(table, 0) >= kinds[kind].roots)
+		return 0;
+	return table->roots[number / reach(table, 0)];
+}
+
 /* Follows the driver's pointers to the page of @level that @number lies behind. */
 static bool find_page(struct hns *hns, enum hns_table_kind kind, u32 number,
 		      unsigned int level, u64 *page)
@@ -230,10 +239,18 @@ bool hns_set_scc_table(struct hns_mail *mail)
 /* The device's own scratch memory. The model only checks that it is there. */
 bool hns_set_timer_page(struct hns_mail *mail)
 {
-	if (mail->tag >= HNS_TIMER_PAGES)
-		return hns_violation(mail->hns, "there is no timer page %u",
+	struct hns *hns = mail->hns;
+	u64 *pages = mail->opcode == HNS_MAIL_SET_QP_TIMER_PAGE ?
+			     hns->roce.qp_timer_pages :
+			     hns->roce.cq_timer_pages;
+
+	if (hns->is_vf || mail->tag >= HNS_TIMER_PAGES)
+		return hns_violation(hns, "there is no timer page %u",
 				     mail->tag);
-	return check_page(mail->hns, mail->input_address);
+	if (!check_page(hns, mail->input_address))
+		return false;
+	pages[mail->tag] = mail->input_address;
+	return true;
 }
 
 bool hns_set_geometry(struct hns_command *command)
@@ -264,6 +281,11 @@ bool hns_set_geometry(struct hns_command *command)
 			.page_shift = HNS_PAGE_SHIFT +
 				      hns_get(word, HNS_GEOMETRY_DATA_PAGE),
 		};
+	}
+	/* A VF has the entry sizes that its PF has set. */
+	if (hns->is_vf) {
+		hns->roce.tables[HNS_QP_TABLE].entry_size = HNS_QPC_SIZE_HIP09;
+		hns->roce.tables[HNS_SCC_TABLE].entry_size = HNS_SCC_SIZE_HIP09;
 	}
 	memset(hns->roce.scc.grants, 0, sizeof(hns->roce.scc.grants));
 	return true;

@@ -334,3 +334,28 @@ TEST(a_full_aeq_raises_the_alarm)
 	check(rig->nic->pci.pending_vectors &
 	      BIT(HNS_NIC_VECTORS + HNS_VECTOR_ALARM));
 }
+
+TEST(a_root_with_an_ecc_error_may_be_written_back)
+{
+	struct hip *rig = hip_create(HIP09, NULL);
+	u64 root;
+
+	hip_write(rig, HNS_REG_ALARM_ENABLE, 1);
+	hip_set(rig, "ecc-error=cq");
+	check(rig->nic->pci.pending_vectors &
+	      BIT(HNS_NIC_VECTORS + HNS_VECTOR_ALARM));
+	check_eq(hip_try(rig, HNS_OP_ECC_ERROR, HIP_READ, 1), 0);
+	check(hns_get(rig->reply->payload, HNS_ECC_HAPPENED));
+	check_eq(hns_get(rig->reply->payload, HNS_ECC_MEMORY),
+		 HNS_ECC_CQ_ROOTS);
+	check_eq(hip_mail(rig, HNS_MAIL_GET_CQ_ROOT, 0), OK);
+	root = hns_get(rig->out, HNS_BITS(63, 0)) << HNS_PAGE_SHIFT;
+
+	check(hip_mail_page(rig, HNS_MAIL_SET_CQ_TABLE, 0, rig->aeq) != OK);
+	check_violation(rig->machine, "CQ 3 still lives there");
+	check_eq(hip_mail_page(rig, HNS_MAIL_SET_CQ_TABLE, 0, root), OK);
+	check_eq(trace_count("ecc-repaired"), 1);
+	check_eq(hip_mail(rig, HNS_MAIL_QUERY_CQ, HIP_CQ), OK);
+	check(hip_mail_page(rig, HNS_MAIL_SET_CQ_TABLE, 0, root) != OK);
+	check_violation(rig->machine, "CQ 3 still lives there");
+}

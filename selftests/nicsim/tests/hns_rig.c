@@ -209,7 +209,7 @@ static u64 create_eq(struct hip *rig, u8 opcode, u32 number)
 	hns_set(rig->in, HNS_EQC_ROOT, ring >> HNS_ROOT_SHIFT);
 	hns_set(rig->in, HNS_EQC_FIRST_PAGE, ring >> HNS_PAGE_SHIFT);
 	hns_set(rig->in, HNS_EQC_LOG_DEPTH, LOG_EQ_DEPTH);
-	hns_set(rig->in, HNS_EQC_LONG_ENTRIES, rig->revision == HIP09);
+	hns_set(rig->in, HNS_EQC_LONG_ENTRIES, rig->revision != HIP08);
 	check_eq(hip_mail(rig, opcode, number), HNS_MAILBOX_OK);
 	hip_write(rig, HNS_REG_EQ_ENABLE + number * sizeof(u32), 1);
 	return ring;
@@ -294,7 +294,11 @@ void hip_start(struct hip *rig)
 	hns_set(rig->request->payload, HNS_MAC_RECEIVES, 1);
 	hip_nic(rig, HNS_NIC_MAC_MODE, HIP_WRITE);
 
-	check_eq(hip_try(rig, HNS_OP_CAPABILITIES, HIP_READ, 5), 0);
+	check_eq(hip_try(rig,
+			 rig->revision == HIP09_VF ? HNS_OP_VF_CAPABILITIES :
+						     HNS_OP_CAPABILITIES,
+			 HIP_READ, 5),
+		 0);
 	rig->table_hops = hns_get(rig->reply[1].payload, HNS_CAP1_TABLE_HOPS) %
 			  HNS_CAP_NO_HOPS;
 	start_tables(rig,
@@ -306,13 +310,16 @@ void hip_start(struct hip *rig)
 
 struct hip *hip_create(enum hip_revision revision, const char *setting)
 {
-	const struct nic_type *type = revision == HIP09 ? &hns_hip09_nic_type :
-							  &hns_hip08_nic_type;
+	static const struct nic_type *const types[] = {
+		[HIP08] = &hns_hip08_nic_type,
+		[HIP09] = &hns_hip09_nic_type,
+		[HIP09_VF] = &hns_vf_nic_type,
+	};
 	struct hip *rig = &rigs[rig_count++];
 
 	rig->machine = machine_create();
 	rig->revision = revision;
-	rig->nic = type->create(&rig->machine->host, &test_fabric);
+	rig->nic = types[revision]->create(&rig->machine->host, &test_fabric);
 	if (setting)
 		hip_set(rig, setting);
 	machine_plug(rig->machine, &rig->nic->pci);
@@ -325,7 +332,7 @@ struct hip *hip_create(enum hip_revision revision, const char *setting)
 
 void hip_change(struct hip *rig, unsigned int field, u64 value)
 {
-	u32 size = rig->revision == HIP09 ? HNS_QPC_SIZE_HIP09 :
+	u32 size = rig->revision != HIP08 ? HNS_QPC_SIZE_HIP09 :
 					    HNS_QPC_SIZE_HIP08;
 	__le32 *mask = rig->in + WORDS(size);
 
@@ -502,7 +509,7 @@ const __le32 *hip_poll(struct hip *rig)
 
 const __le32 *hip_event(struct hip *rig)
 {
-	u32 size = rig->revision == HIP09 ? HNS_LONG_ENTRY_SIZE : HNS_AEQE_SIZE;
+	u32 size = rig->revision != HIP08 ? HNS_LONG_ENTRY_SIZE : HNS_AEQE_SIZE;
 	const __le32 *entry =
 		machine_at(rig->machine, rig->aeq + rig->events_read * size);
 

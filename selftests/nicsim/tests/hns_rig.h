@@ -23,6 +23,7 @@
 enum hip_revision {
 	HIP08,
 	HIP09,
+	HIP09_VF,
 };
 
 struct hip_ring {
