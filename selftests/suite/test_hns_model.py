@@ -1,77 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The in-tree hns drivers and Debian's programs prove the hns model."""
-import json
+"""The in-tree hns drivers prove the model's settings and resets."""
 import re
 from collections import Counter
 
-from .support import LabTest, full
-from .test_traffic import BANDWIDTH, PAIR
+from .hns_trace import LOG, HnsTest, bits, named, posts, read_trace
+from .support import full
 
-
-def pingpong(kind, options="-c"):
-    return f"ibv_{kind}_pingpong -g $RDMA_GID -n 50 {options}", r"50 iters in"
-
-
-def perftest(kind, size, options=""):
-    # Without --no_ddp, perftest 25.01 puts an mlx5dv query to any device.
-    return (f"ib_{kind}_bw -x $RDMA_GID -F -n 100 --no_ddp {options}"
-            + ("" if kind == "atomic" else f" -s {size}"),
-            BANDWIDTH.format(size))
-
-
-# The command, and what its client prints once all data has moved.
-PROGRAMS = {
-    "rc": pingpong("rc", "-c -e -s 20000"),
-    "srq": pingpong("srq", "-c -q 4"),
-    "send": perftest("send", 32, "-I 32"),
-    "read": perftest("read", 65536),
-    "write": perftest("write", 65536),
-    "atomic": perftest("atomic", 8),
-}
-HIP09_PROGRAMS = {
-    "ud": pingpong("ud", "-c -s 1000"),
-    "ud_inline": pingpong("ud", "-c -s 7"),
-    "xsrq": ("ibv_xsrq_pingpong -g $RDMA_GID -n 50", r"success"),
-    "long_inline": perftest("write", 512, "-I 512 -l 4"),
-}
-# In the order of their templates. 6.1 cannot choose one for a QP.
-ALGORITHMS = ("DCQCN", "LDCP", "HC3", "DIP")
-
-# It takes segmentation and checksums to move this.
-STREAM = """
-import random, socket, sys
-data = random.Random(1).randbytes(2 << 20)
-if sys.argv[1:]:
-    socket.create_connection((sys.argv[1], 5000)).sendall(data)
-else:
-    peer = socket.create_server(("", 5000)).accept()[0]
-    assert peer.makefile("rb").read() == data
-"""
-
-# rdma_cm takes QP1. A jumbo frame takes several receive descriptors.
-NETWORK = r"""
-netdev=$(ls /sys/class/infiniband/$RDMA_DEV/device/net)
-pair stream python3 stream.py
-if [ $LAB_HOST = 0 ]; then
-    rping -s -V -C 5 &
-    until rdma resource show cm_id | grep LISTEN; do sleep 0.1; done
-    touch rping.listening
-    wait $!
-else
-    until [ -e rping.listening ]; do sleep 0.1; done
-    rping -c -v -V -C 5 -a $LAB_PEER
-    cat /sys/class/net/$netdev/statistics/tx_bytes >sent
-fi
-ip link set $netdev mtu 9000
-until ping -c 1 -W 1 -M do -s 8000 $LAB_PEER; do sleep 0.1; done
-"""
-
-LOG = "dmesg --level=warn,err >log.$LAB_HOST\n"
-
-# 6.1 takes the mask of congestion algorithms for the number of one.
-EXPECTED_ON_6_1 = "invalid type(15) for congestion selection"
 # hclge's periodic queries get EBUSY if a reset overtakes them.
 EXPECTED_IN_RESETS = "-16"
+
+# Not "srq", whose root goes with the last SRQ.
+ECC_MEMORIES = ("qp", "cq", "mr", "scc", "address", "qp-timer", "cq-timer")
 
 # For one guest. `traffic` moves checked data through an RQ and an SRQ.
 ALONE = r"""
@@ -144,102 +83,18 @@ fcntl.ioctl(socket.socket(), 0x8946,
 """
 
 
-def read_trace(path):
-    return list(map(json.loads, path.read_text().splitlines()))
-
-
-def bits(data, high, low):
-    number = int.from_bytes(bytes.fromhex(data), "little")
-    return number >> low & (1 << high - low + 1) - 1
-
-
-def posts(records, name):
-    return [each for each in records if each.get("mailbox") == name]
-
-
-class HnsModel(LabTest):
+@full
+class HnsModel(HnsTest):
     def run_in(self, share, script, nic, **options):
         """Runs the in-tree driver, and returns the result and the trace."""
         result = self.lab(script + LOG, nic=nic, driver="intree", share=share,
                           trace=share / "trace", **options)
         return result, read_trace(share / "trace")
 
-    def check_clean(self, share, records, events=(), expected=None):
-        """No complaint in a log, and nothing refused or odd in the trace."""
-        for log in share.glob("log.*"):
-            lines = re.findall(".*(?:hns|hclge|infiniband).*", log.read_text())
-            self.assertEqual([line for line in lines
-                              if not expected or expected not in line], [])
-        self.assertEqual([each["reason"] for each in records
-                          if each.get("event") == "reset"], list(events))
-        self.assertEqual(
-            [each for each in records if "mark" not in each and
-             (each.get("event"), each.get("status")) not in
-             ((None, 0), ("mailbox-done", 1), ("reset", None))], [])
-        for each in records:
-            if "opcode" in each:
-                self.assertEqual(bits(each["in"], 15, 0), each["opcode"])
-
-    def exchange(self, nic, kernel):
-        programs = dict(PROGRAMS)
-        chooses = nic == "hns09" and kernel != "6.1"
-        if nic == "hns09":
-            programs |= HIP09_PROGRAMS
-        for name in ALGORITHMS if chooses else ():
-            programs[name] = perftest("write", 4096, f"--congest_type={name}")
-        share = self.scratch()
-        (share / "stream.py").write_text(STREAM)
-        result, records = self.run_in(
-            share, PAIR + NETWORK + "".join(
-                f"pair {name} {command}\n"
-                for name, (command, _) in programs.items()),
-            nic, kernel=kernel, hosts=2)
-
-        self.assertEqual(result.output(1).count("ping data"), 5)
-        self.assertGreater(int((share / "sent").read_text()), 2 << 20)
-        for name, (_, success) in programs.items():
-            self.assertRegex((share / f"{name}.1").read_text(), success)
-            for host in 0, 1:
-                self.assertNotIn("invalid data",
-                                 (share / f"{name}.{host}").read_text())
-        self.check_clean(share, records,
-                         expected=kernel == "6.1" and EXPECTED_ON_6_1)
-        self.assertEqual(
-            {bits(each["buffer"], 455, 448) // 64
-             for each in posts(records, "modify_qp")},
-            set(range(len(ALGORITHMS))) if chooses else {0})
-        self.assertEqual(any(each.get("name") == "scc_clear"
-                             for each in records), nic == "hns")
-
     def check_traffic(self, result, rounds):
         self.assertEqual(result.output().count("300 iters in"), 4 * rounds)
         self.assertNotIn("invalid data", result.output())
 
-    @full
-    def test_hip08_6_1(self):
-        self.exchange("hns", "6.1")
-
-    @full
-    def test_hip08_6_12(self):
-        self.exchange("hns", "6.12")
-
-    @full
-    def test_hip08_newest(self):
-        self.exchange("hns", "newest")
-
-    @full
-    def test_hip09_6_1(self):
-        self.exchange("hns09", "6.1")
-
-    @full
-    def test_hip09_6_12(self):
-        self.exchange("hns09", "6.12")
-
-    @full
-    def test_hip09_newest(self):
-        self.exchange("hns09", "newest")
-
-    @full
     def test_scc_clearing_and_faults(self):
         share = self.scratch()
         (share / "scc.py").write_text(SCC)
@@ -256,8 +111,7 @@ class HnsModel(LabTest):
         self.assertEqual([step["scc_query"] for step in steps],
                          [1, 3, 6, 0, 1, 1, 0])
 
-    @full
-    def test_link_and_resets(self):
+    def link_and_resets(self, nic):
         share = self.scratch()
         (share / "reset_function.py").write_text(RESET_FUNCTION)
         result, records = self.run_in(share, ALONE + """
@@ -271,12 +125,41 @@ class HnsModel(LabTest):
             lab-set reset=global
             await_resets 2
             traffic
-            """, "hns")
+            """, nic)
         self.check_traffic(result, 3)
         self.check_clean(share, records, ("function", "global"),
                          EXPECTED_IN_RESETS)
 
-    @full
+    def test_link_and_resets(self):
+        self.link_and_resets("hns")
+
+    def test_link_and_resets_of_a_vf(self):
+        self.link_and_resets("hns09-vf")
+
+    def test_functions_and_alarms(self):
+        share = self.scratch()
+        result, records = self.run_in(share, ALONE + f"""
+            traffic
+            for memory in {" ".join(ECC_MEMORIES)}; do
+                lab-set ecc-error=$memory
+                until grep -q "ecc-repaired.*\\"$memory\\"" trace; do
+                    sleep 0.1
+                done
+            done
+            traffic
+            lab-set alarm=aeq-overflow
+            await_resets 1
+            await_port ACTIVE
+            """, "hns09", kernel="6.1", settings=["functions=3"])
+        self.check_traffic(result, 2)
+        self.check_clean(share, records, ["function"],
+                         "AEQ overflow|invalid type|" + EXPECTED_IN_RESETS,
+                         ["ecc-repaired"])
+        # Two probes, and then the VFs' shares are taken back.
+        self.assertEqual([bits(each["in"], 71, 64) for each in
+                          named(records, "assign_resources")],
+                         [0, 1, 2, 0, 1, 2, 2, 1])
+
     def test_hops_and_missing_capabilities(self):
         share = self.scratch()
         result, records = self.run_in(share, ALONE + """
@@ -297,8 +180,8 @@ class HnsModel(LabTest):
         self.assertEqual(counted, [counted[0]] * 2)
         self.assertGreaterEqual(int(counted[0]), 600 * 5 + 600)
         self.assertIn("ATOMIC_NONE", result.output())
-        self.assertEqual([bits(each["in"], 73, 72) for each in records
-                          if each.get("name") == "set_geometry"], [1, 0, 2])
+        self.assertEqual([bits(each["in"], 73, 72) for each in
+                          named(records, "set_geometry")], [1, 0, 2])
         self.assertEqual({(bits(each["buffer"], 127, 126),
                            bits(each["buffer"], 320, 320))
                           for each in posts(records, "create_cq")},
@@ -306,7 +189,6 @@ class HnsModel(LabTest):
         self.assertEqual({bits(each["buffer"], 94, 93) for each in
                           posts(records, "modify_qp")}, {0, 1, 2, 3})
 
-    @full
     def test_debug_kernel(self):
         """Its IOMMU shows whether the model touches memory that is gone."""
         # On amd64, libhns crashes when it writes a direct WQE.
