@@ -60,7 +60,7 @@ class HnsTraffic(Pairs, HnsTest):
             self.assertGreater(int((share / "sent.1").read_text()), 2 << 20)
         records = read_trace(share / "trace")
         self.check_clean(share, records,
-                         expected=is_old and EXPECTED_OF_INTREE_6_1)
+                         expected=EXPECTED_OF_INTREE_6_1 if is_old else "")
         self.assertEqual(
             {bits(each["buffer"], 455, 448) // TEMPLATES_PER_ALGORITHM
              for each in posts(records, "modify_qp")},
