@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..lab import cache, run
+from ..lab import cache, kernels, nics, run
 from ..lab.options import Options
 
 # Only turns a hang into a failure.
@@ -23,6 +23,10 @@ def full(test: Marked) -> Marked:
 def is_full(test: unittest.TestCase) -> bool:
     method = getattr(test, test.id().rsplit(".", 1)[-1], None)
     return hasattr(test, "full_only") or hasattr(method, "full_only")
+
+
+def hns_kernel(name: str) -> kernels.Kernel:
+    return kernels.kernel(name, nics.HNS.packaged_modules, nics.HNS.arch)
 
 
 class LabTest(unittest.TestCase):

@@ -3,7 +3,7 @@
 import subprocess
 
 from ..lab import build, cache, dkms, kernels, nics, process, toolbox
-from .support import LabTest, full
+from .support import LabTest, full, hns_kernel
 
 # What each kernel has. A change here must follow from a change in the kernel.
 PROBED = {"6.1": {"RDMA_ITER_H"}}
@@ -19,10 +19,6 @@ PROBED["newest"] = PROBED["6.12"] - {"REG_DMABUF_ATTRS"} | {
     "IB_UMEM_GET_ATTR_OR_VA"}
 
 HNS_MODULE = "hns/hns-roce-hw-v2.ko"
-
-
-def hns_kernel(name):
-    return kernels.kernel(name, nics.HNS.packaged_modules, nics.HNS.arch)
 
 
 def probed(tree):
