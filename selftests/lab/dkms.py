@@ -5,24 +5,30 @@ from pathlib import Path
 
 from . import build, kernels, toolbox
 
+MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
+
 
 class System:
     """The folders that dkms touches, for a kernel that is not running."""
 
     def __init__(self, kernel: str, folder: Path,
                  distribution_modules: Iterable[Path] = (),
-                 packaged_modules: tuple[str, ...] = ()) -> None:
-        found = kernels.kernel(kernel, packaged_modules)
+                 packaged_modules: tuple[str, ...] = (),
+                 arch: str = "amd64") -> None:
+        found = kernels.kernel(kernel, packaged_modules, arch)
+        self.arch = arch
         self.release = found.headers.release
         self.modules = build.module_tree(found, distribution_modules, folder,
                                          subfolder="kernel")
         (self.modules / self.release / "build").symlink_to(found.headers.path)
         self.mounts = {"/usr/lib/modules": self.modules,
+                       "/boot": folder / "boot",
                        "/usr/src": folder / "src",
                        "/var/lib/dkms": folder / "dkms",
                        "/verbena": folder / "verbena"}
         for path in self.mounts.values():
             path.mkdir(exist_ok=True)
+        (folder / f"boot/vmlinuz-{self.release}").symlink_to(found.image)
         build.copy_driver(folder / "verbena")
 
     def run(self, *argv: str) -> str:
@@ -31,4 +37,6 @@ class System:
                              Path("/verbena"))
 
     def dkms(self, *arguments: str) -> str:
-        return self.run("dkms", *arguments, "-k", self.release)
+        return self.run(
+            "env", f"CROSS_COMPILE={kernels.TOOL_PREFIXES[self.arch]}", "dkms",
+            *arguments, "-k", self.release, "-a", MACHINES[self.arch])
