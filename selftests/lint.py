@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .lab import build, cache, kernels, nics, process, toolbox
 from .lab.cache import CHECKOUT
+from .suite import kernel_module
 
 CHECKPATCH_IGNORED = (
     # clang-format decides these.
@@ -25,6 +26,8 @@ CHECKPATCH_IGNORED_IN_USER_SPACE = (
     "STRCPY", "STRNCPY", "VOLATILE", "SSCANF_TO_KSTRTO",
     "PREFER_FALLTHROUGH", "ARRAY_SIZE", "USE_NEGATIVE_ERRNO",
 )
+
+STRICT_BUILD = ("W=1", "C=2", "KCFLAGS=-Werror", "CF=-D__CHECK_ENDIAN__")
 
 # Pattern, where it is barred, and why.
 LAYERING = (
@@ -73,11 +76,14 @@ def checkpatch() -> str:
 
     def check(path: Path) -> str:
         ignored: tuple[str, ...] = CHECKPATCH_IGNORED
-        if path.parts[0] == "selftests":
+        if path.parts[0] == "selftests" and path.parent.name != "module":
             ignored += CHECKPATCH_IGNORED_IN_USER_SPACE
         if path.parts[:2] == ("drivers", "compat"):
             # It drops the arguments that older kernels do not take.
             ignored += ("MACRO_ARG_UNUSED",)
+        if path.parts[:2] == ("selftests", "kernel"):
+            # Its list of cases expands to declarations and to tables.
+            ignored += ("COMPLEX_MACRO", "TRAILING_SEMICOLON")
         argv = ["perl", str(script), "--no-tree", "--strict", "--terse",
                 "--show-types", "--no-summary",
                 f"--ignore={','.join(ignored)}", "--file",
@@ -126,10 +132,12 @@ def sparse() -> str:
             build.copy_driver(folder / "tree")
             output += toolbox.make(
                 [f"KDIR={headers.path}", *headers.make_flags,
-                 f"DRIVERS={families}", "W=1", "C=2", "KCFLAGS=-Werror",
-                 "CF=-D__CHECK_ENDIAN__"], "sparse", folder / "tree"
+                 f"DRIVERS={families}", *STRICT_BUILD], "sparse",
+                folder / "tree"
             ).replace(f"{folder}/tree/", "")
-    return output
+    with cache.build_dir("sparse-kernel-verbs") as folder:
+        return output + kernel_module.build(kernels.headers("6.12"), folder,
+                                            STRICT_BUILD)
 
 
 def layering() -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..lab import build, cache, rootfs, run
 from ..lab.options import Options
-from . import ktap, mlx5_trace
+from . import kernel_module, ktap, mlx5_trace
 from .support import COMMAND_SECONDS, LabTest
 
 # A case that probes again and again takes minutes on a busy host.
@@ -67,6 +67,8 @@ def execute(nic: str, names: Sequence[str], share: Path, epilogue: str = "",
     with cache.scratch() as folder:
         options = Options(nic, kernel, driver, share=share, cpus=2,
                           trace=folder / "trace", timeout=COMMAND_SECONDS)
+        if any(name.startswith("kernel") for name in names):
+            kernel_module.build_for(options, share)
         result = run.run(options, ["sh", "-ec", script, "-", *names], True)
         with open(folder / "trace") as lines:
             trace = mlx5_trace.check(lines)

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel's verbs: loads the module in module/ once for each of its cases. */
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
+#include <net/if.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "cases.h"
+#include "lib/host.h"
+
+#define MODULE		 "verbena_kverbs"
+#define PARAMETER	 "/sys/module/" MODULE "/parameters/"
+#define POLL_INTERVAL_US 20000
+
+static void unload_module(const char *name)
+{
+	assert_ok(syscall(SYS_delete_module, name, 0));
+}
+
+/* Each kernel's module lies beside this program. */
+static int open_module(void)
+{
+	char *folder = assert_created(realpath("/proc/self/exe", NULL));
+	struct utsname kernel;
+	char path[PATH_MAX];
+	int fd;
+
+	assert_ok(uname(&kernel));
+	*strrchr(folder, '/') = '\0';
+	snprintf(path, sizeof(path), "%s/%s-%s.ko", folder, MODULE,
+		 kernel.release);
+	free(folder);
+
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 && errno == ENOENT)
+		test_skip("needs its module: make -C selftests/kernel/module");
+	assert_ge(fd, 0);
+	return fd;
+}
+
+static void start_case(const char *name)
+{
+	int fd = open_module();
+	char parameters[256];
+
+	snprintf(parameters, sizeof(parameters),
+		 "device=%s gid_index=%d case=%s", device_name(), gid_index(),
+		 name);
+	assert_ok(syscall(SYS_finit_module, fd, parameters, 0));
+	test_defer(unload_module, MODULE);
+}
+
+static void await_state(enum case_state wanted)
+{
+	enum case_state state;
+
+	while ((state = read_number(PARAMETER "state")) < wanted) {
+		test_wait_for(read_text(PARAMETER "report"));
+		usleep(POLL_INTERVAL_US);
+	}
+	if (state == CASE_SKIPPED)
+		test_skip("%s", read_text(PARAMETER "report"));
+	if (state != wanted)
+		fail_at(ASSERTION("in the kernel"), "%s",
+			read_text(PARAMETER "report"));
+}
+
+static void reset_function(void)
+{
+	struct ethtool_value command = { ETHTOOL_RESET, ETH_RESET_DEDICATED };
+	struct ifreq request = { .ifr_data = (void *)&command };
+	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+
+	if (!netdev_name())
+		test_skip("there is no netdev to ask for a reset");
+	strncpy(request.ifr_name, netdev_name(), IFNAMSIZ - 1);
+	while (ioctl(fd, SIOCETHTOOL, &request)) {
+		if (errno == EOPNOTSUPP)
+			test_skip("the netdev offers no reset");
+		assert_eq(errno, EBUSY);
+		test_wait_for("an earlier reset to end");
+	}
+}
+
+static void bring_device_back(const char *module)
+{
+	run_program("modprobe %s", module);
+	device_wait_until_active();
+}
+
+static void run(const char *name, enum case_need need)
+{
+	bool removes = need == NEEDS_RESET || need == NEEDS_UNLOAD;
+
+	if (need == NEEDS_VERBENA)
+		require_verbena("is known to get this wrong");
+
+	/* The module can reach all memory; see nic_pd() there. */
+	require_disruption();
+	if (removes)
+		test_defer(bring_device_back, driver_module());
+
+	start_case(name);
+	if (removes)
+		await_state(CASE_AWAITS_REMOVAL);
+	if (need == NEEDS_RESET)
+		reset_function();
+	if (need == NEEDS_UNLOAD)
+		run_program("rmmod %s", driver_module());
+	await_state(CASE_PASSED);
+}
+
+#define DEFINE_CASE(name, need)   \
+	static void name(void)    \
+	{                         \
+		run(#name, need); \
+	}
+KERNEL_CASES(DEFINE_CASE)
+
+#define LIST_CASE(name, ...) TEST(name),
+
+const struct test tests[] = {
+	KERNEL_CASES(LIST_CASE)
+	/* The end of the list. */
+	{},
+};

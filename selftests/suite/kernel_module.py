@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The module that the kselftest kernel/verbs loads."""
+from pathlib import Path
+
+from ..lab import kernels, nics, toolbox
+from ..lab.cache import CHECKOUT
+from ..lab.options import Options
+from ..lab.process import Argv
+
+
+def build(headers: kernels.Headers, programs: Path, flags: Argv = ()) -> str:
+    """Adds it to a folder of kselftests, and returns what make said."""
+    return toolbox.make(
+        ["-C", CHECKOUT / "selftests/kernel/module", f"O={programs}",
+         f"KDIR={headers.path}", *headers.make_flags, *flags],
+        "building the module of kernel/verbs")
+
+
+def build_for(options: Options, programs: Path) -> None:
+    build(kernels.kernel(options.kernel,
+                         nics.find(options.nic).packaged_modules,
+                         nics.guest_arch(options)).headers, programs)
