@@ -17,7 +17,7 @@ enum case_need {
 	NEEDS_NOTHING,
 	NEEDS_VERBENA,
 	NEEDS_RESET,
-	NEEDS_UNLOAD,
+	NEEDS_UNBIND,
 };
 
 /* Each name is a function of the module. */
@@ -65,6 +65,6 @@ enum case_need {
 	CASE(fast_registration_limits_access, NEEDS_NOTHING) \
 	CASE(send_with_invalidate, NEEDS_NOTHING)            \
 	CASE(work_ends_at_device_reset, NEEDS_RESET)         \
-	CASE(work_ends_at_driver_unload, NEEDS_UNLOAD)
+	CASE(work_ends_at_unbind, NEEDS_UNBIND)
 
 #endif

@@ -91,31 +91,33 @@ static void reset_function(void)
 	}
 }
 
-static void bring_device_back(const char *module)
+static void await_new_device(const char *unused)
 {
-	run_program("modprobe %s", module);
+	(void)unused;
 	device_wait_until_active();
 }
 
 static void run(const char *name, enum case_need need)
 {
-	bool removes = need == NEEDS_RESET || need == NEEDS_UNLOAD;
+	bool removes = need == NEEDS_RESET || need == NEEDS_UNBIND;
 
 	if (need == NEEDS_VERBENA)
 		require_verbena("is known to get this wrong");
 
 	/* The module can reach all memory; see nic_pd() there. */
 	require_disruption();
-	if (removes)
-		test_defer(bring_device_back, driver_module());
+	if (need == NEEDS_RESET)
+		test_defer(await_new_device, "");
+	if (need == NEEDS_UNBIND)
+		device_rebind_at_end();
 
 	start_case(name);
 	if (removes)
 		await_state(CASE_AWAITS_REMOVAL);
 	if (need == NEEDS_RESET)
 		reset_function();
-	if (need == NEEDS_UNLOAD)
-		run_program("rmmod %s", driver_module());
+	if (need == NEEDS_UNBIND)
+		assert_ok(device_unbind());
 	await_state(CASE_PASSED);
 }
 

@@ -355,11 +355,9 @@ int function_bind(void)
 void device_wait_until_active(void)
 {
 	/* On a real host the name comes back only once udev has run. */
-	while (!file_exists(DEVICE_DIR "/ports/1/state", device.name))
-		test_wait_for("the device to appear");
-	while (read_number(DEVICE_DIR "/ports/1/state", device.name) !=
-	       IBV_PORT_ACTIVE)
-		test_wait_for("an active port");
+	while (atoi(try_read_text(DEVICE_DIR "/ports/1/state", device.name) ?:
+			    "") != IBV_PORT_ACTIVE)
+		test_wait_for("the device, with an active port");
 	while (strcmp(current_gid(), device.gid))
 		test_wait_for("the GID to come back");
 }

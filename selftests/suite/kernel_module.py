@@ -7,6 +7,14 @@ from ..lab.cache import CHECKOUT
 from ..lab.options import Options
 from ..lab.process import Argv
 
+NEED_FAST_REGISTRATION = {f"kernel/verbs:{name}" for name in (
+    "fast_registration", "fast_registration_limits_access",
+    "send_with_invalidate")}
+
+BEYOND_THE_INTREE_HNS = {f"kernel/verbs:{name}" for name in (
+    "receive_opcodes", "inline_data_in_pieces", "inline_data_of_odd_lengths",
+    "foreign_opcodes")}
+
 
 def build(headers: kernels.Headers, programs: Path, flags: Argv = ()) -> str:
     """Adds it to a folder of kselftests, and returns what make said."""

@@ -36,7 +36,7 @@ void work_ends_at_device_reset(void)
 	tally_drain(polled);
 }
 
-void work_ends_at_driver_unload(void)
+void work_ends_at_unbind(void)
 {
 	struct tally *called_back = tally_create(IB_POLL_WORKQUEUE);
 
