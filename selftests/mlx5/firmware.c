@@ -201,7 +201,7 @@ static void destroying_with_the_context(void)
 }
 
 /* The device can still write to its ring, and its UAR can still arm it. */
-static void a_cq_that_firmware_keeps(void)
+static void a_cq_that_firmware_keeps(long is_silent)
 {
 	struct mlx5_raw raw;
 	uint64_t freed;
@@ -215,8 +215,14 @@ static void a_cq_that_firmware_keeps(void)
 	pinned = pinned_pages();
 	freed = commands_sent("dealloc_uar");
 
-	fail_next_command("destroy_cq");
-	fail_next_command("destroy_cq");
+	/* A second command would succeed, but must not follow a time-out. */
+	if (is_silent) {
+		lab_set_until_end("drop-command=destroy_cq",
+				  "release-commands=1");
+	} else {
+		fail_next_command("destroy_cq");
+		fail_next_command("destroy_cq");
+	}
 	assert_ok(close(raw.file.fd));
 	assert_eq(pinned_pages(), pinned);
 
@@ -320,7 +326,8 @@ const struct test tests[] = {
 	TEST(changes),
 	TEST(destroying_each_object),
 	TEST(destroying_with_the_context),
-	TEST(a_cq_that_firmware_keeps),
+	TEST_WITH(a_cq_that_firmware_keeps, "refused", false),
+	TEST_WITH(a_cq_that_firmware_keeps, "timed_out", true),
 	TEST_WITH(loading_a_key, "reset_works", 0),
 	TEST_WITH(loading_a_key, "reset_is_refused", 2),
 	TEST(probing),

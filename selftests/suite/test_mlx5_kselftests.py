@@ -35,8 +35,12 @@ NEED_FAULT_INJECTION = cases(
     "creating.qp", "creating.xrc_target", "creating.dct", "creating_mr",
     "resizing_cq", "modifying_qp", "probing")
 
+KEPT_BY_FIRMWARE = cases("mlx5/firmware", "a_cq_that_firmware_keeps.refused",
+                         "a_cq_that_firmware_keeps.timed_out")
+
 # The debug kernel's guests would take minutes for each reload of mlx5e.
 TOO_SLOW_FOR_THE_IOMMU = {
+    *KEPT_BY_FIRMWARE,
     *cases("mlx5/capabilities", "without_optional_verbs",
            "with_older_interfaces", "with_fewer_counters",
            "without_counter_sets", "with_a_weaker_umr.atomics",
@@ -44,7 +48,6 @@ TOO_SLOW_FOR_THE_IOMMU = {
     *cases("mlx5/counter_sets", "without_the_capability"),
     *cases("mlx5/credits", "without_the_capability"),
     *cases("mlx5/exit", "mlx5_core_lets_go"),
-    *cases("mlx5/firmware", "a_cq_that_firmware_keeps"),
     *cases("mlx5/mr", "large_region"),
     *cases("mlx5/scatter", "without_the_capability", "without_dc"),
 }
@@ -53,7 +56,7 @@ TOO_SLOW_FOR_THE_IOMMU = {
 DMABUF = cases("mlx5/mr", "pinned_dmabuf.few_pages", "pinned_dmabuf.many_pages")
 
 BEYOND_THE_INTREE_DRIVER = {
-    *DMABUF,
+    *DMABUF, *KEPT_BY_FIRMWARE,
     *cases("abi/mlx5_mmap", "uars_belong_to_their_context",
            "a_uar_lasts_as_long_as_its_queues"),
     *cases("mlx5/absent", "raw_packet_qps", "work_queues"),
@@ -63,8 +66,8 @@ BEYOND_THE_INTREE_DRIVER = {
            "reset_clears_what_was_pending",
            "a_failed_rebind_does_not_fail_the_transition"),
     *cases("mlx5/firmware", "destroying_each_object",
-           "destroying_with_the_context", "a_cq_that_firmware_keeps",
-           "loading_a_key.reset_works", "loading_a_key.reset_is_refused"),
+           "destroying_with_the_context", "loading_a_key.reset_works",
+           "loading_a_key.reset_is_refused"),
 }
 
 
