@@ -298,7 +298,7 @@ enum hns_geometry_field {
 	HNS_GEOMETRY_HOPS = HNS_BITS(9, 8),
 };
 
-/* Source addresses. A MAC has its first byte in the lowest bits. */
+/* Source addresses */
 
 enum hns_gid_kind {
 	HNS_GID_ROCE_V1,

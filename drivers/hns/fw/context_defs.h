@@ -20,7 +20,8 @@
 #define HNS_SERVED_READS_SHIFT 4
 
 /* The size of every context but a QP's and an SCC's. */
-#define HNS_CONTEXT_SIZE 64
+#define HNS_CONTEXT_SIZE  64
+#define HNS_CONTEXT_WORDS (HNS_CONTEXT_SIZE / sizeof(__le32))
 
 #define HNS_QPC_SIZE_HIP08 256
 #define HNS_QPC_SIZE_HIP09 512

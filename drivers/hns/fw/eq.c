@@ -77,7 +77,7 @@ static int create(struct hns_fw *fw, struct hns_eq *eq)
 {
 	bool is_long = hns_has(fw, HNS_HAS_LONG_ENTRIES);
 	u8 hops = is_long ? HOPS_LONG_ENTRIES : HOPS_SHORT_ENTRIES;
-	__le32 context[HNS_CONTEXT_SIZE / sizeof(__le32)] = {};
+	__le32 context[HNS_CONTEXT_WORDS] = {};
 	const struct hns_placement *place;
 	struct hns_shape shape;
 	int err;

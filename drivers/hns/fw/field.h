@@ -68,4 +68,16 @@ static inline void hns_set(__le32 *words, unsigned int field, u64 value)
 	}
 }
 
+/* For a MAC, whose first byte goes into the lowest bits. */
+static inline void hns_set_bytes(__le32 *words, unsigned int field,
+				 const u8 *bytes)
+{
+	unsigned int byte = hns_field_width(field) / 8;
+	u64 value = 0;
+
+	while (byte--)
+		value = value << 8 | bytes[byte];
+	hns_set(words, field, value);
+}
+
 #endif /* HNS_FW_FIELD_H */

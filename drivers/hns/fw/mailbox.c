@@ -232,8 +232,8 @@ int hns_mail_modify(struct hns_fw *fw, u8 opcode, u32 tag, unsigned int field,
 		    u64 value)
 {
 	struct {
-		__le32 context[HNS_CONTEXT_SIZE / sizeof(__le32)];
-		__le32 keep[HNS_CONTEXT_SIZE / sizeof(__le32)];
+		__le32 context[HNS_CONTEXT_WORDS];
+		__le32 keep[HNS_CONTEXT_WORDS];
 	} change = {};
 
 	memset(change.keep, 0xff, sizeof(change.keep));
