@@ -24,9 +24,15 @@ static bool sends(const __le32 *context)
 	return !hns_get(context, HNS_QPC_IS_XRC_TARGET);
 }
 
+static bool shares_receives(const __le32 *context)
+{
+	return is_xrc(context) || hns_get(context, HNS_QPC_HAS_SRQ);
+}
+
 static bool has_rq(const __le32 *context)
 {
-	return !is_xrc(context) && !hns_get(context, HNS_QPC_HAS_SRQ);
+	return !shares_receives(context) &&
+	       hns_get(context, HNS_QPC_LOG_RECEIVE_SGES) != HNS_NO_RQ;
 }
 
 bool hns_qp_uses_cq(const struct hns_qp *qp, u32 number)
@@ -241,7 +247,7 @@ void hns_qp_decode(struct hns_qp *qp)
 	engine_qp->rnr_retry = hns_get(context, HNS_QPC_RNR_RETRIES);
 	engine_qp->connection = decode_connection(qp->hns, context);
 	engine_qp->ignores_unused_room = true;
-	engine_qp->has_shared_receives = !has_rq(context);
+	engine_qp->has_shared_receives = shares_receives(context);
 }
 
 void hns_qp_encode(struct hns_qp *qp)
