@@ -17,7 +17,8 @@ LONGEST_REPLY = 16384
 PREFIX = "RDMA_NLDEV_ATTR_"
 TABLES = ("STAT_COUNTER", "STAT_COUNTER_ENTRY", "STAT_HWCOUNTERS",
           "STAT_HWCOUNTER_ENTRY", "RES_QP", "RES_QP_ENTRY", "RES_MR",
-          "RES_MR_ENTRY", "RES_CQ", "RES_CQ_ENTRY", "DRIVER")
+          "RES_MR_ENTRY", "RES_CQ", "RES_CQ_ENTRY", "RES_SRQ", "RES_SRQ_ENTRY",
+          "DRIVER")
 TEXTS = ("STAT_HWCOUNTER_ENTRY_NAME", "DRIVER_STRING", "RES_SUBTYPE")
 
 # The attributes of a reply in order, with its tables flattened.
