@@ -28,7 +28,13 @@ static const struct verbena_feature verbs_features[] = {
 		.needs = CAP(XRC),
 		.reported = IB_DEVICE_XRC,
 		.objects = USER_QP,
-		.flag = BIT(IB_QPT_XRC_INI) | BIT(IB_QPT_XRC_TGT),
+		.flag = BIT(IB_QPT_XRC_INI),
+	},
+	{
+		/* ib_core makes these itself, since they outlive their callers. */
+		.needs = CAP(XRC),
+		.objects = KERNEL_QP,
+		.flag = BIT(IB_QPT_XRC_TGT),
 	},
 	{
 		.needs = CAP(FAST_REGISTRATION) | CAP(REGISTER_WQE),

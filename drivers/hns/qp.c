@@ -96,8 +96,7 @@ static int respond(struct hns_fw *fw, struct hns_qp *qp, struct ib_udata *udata)
 	struct hns_roce_ib_create_qp_resp resp = {};
 	int err;
 
-	/* An XRC target sends nothing, and may outlive this context. */
-	if (hns_has(fw, HNS_HAS_DIRECT_WQE) && !qp->xrcd) {
+	if (hns_has(fw, HNS_HAS_DIRECT_WQE)) {
 		qp->window.terms = &window_terms;
 		err = verbena_mmap_offer_io(
 			&qp->window, &hns_context_of(udata)->ibcontext,

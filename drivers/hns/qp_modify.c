@@ -140,6 +140,9 @@ int hns_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	int err;
 
 	mutex_lock(&qp->lock);
+	/* An XRC target was made for no context, and serves the one that asks. */
+	if (qp->xrcd && udata)
+		qp->config = hns_context_of(udata)->config;
 	from = hns_qp_state(qp);
 	to = mask & IB_QP_STATE ? attr->qp_state : from;
 	err = check_transition(qp, from, to, attr, mask);

@@ -144,7 +144,7 @@ int hns_qp_alloc_queues(struct hns_qp *qp, struct ib_qp_init_attr *attr,
 	struct hns_shape shape;
 	int err;
 
-	qp->can_send = attr->cap.max_send_wr && attr->qp_type != IB_QPT_XRC_TGT;
+	qp->can_send = attr->cap.max_send_wr;
 	err = size_rq(dev, qp, &attr->cap) ?:
 		      size_sq(dev, qp, &attr->cap, request);
 	if (!err && !udata)
