@@ -3,7 +3,8 @@
 
 All masking happens here, in commands.py, registers.py and places.py.
 """
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ..layouts import Value
@@ -21,6 +22,7 @@ Entry = dict[str, Any]
 GSI_NUMBER = 1
 SGE_SIZE = 16
 LOWEST_UDP_PORT = 0xc000
+QUEUE_ENTRIES = ("send", "extra_sge", "receive")
 
 
 def lists_after(trace: Sequence[Entry], start: int) -> dict[str, list[int]]:
@@ -35,6 +37,15 @@ def lists_after(trace: Sequence[Entry], start: int) -> dict[str, list[int]]:
     return lists
 
 
+def after_doorbells(events: Iterable[Event]) -> list[Event]:
+    """The device reads a WQE at any time between its doorbell and a command."""
+    ordered: list[Event] = []
+    for _, run in itertools.groupby(events,
+                                    lambda event: "header" in event.fields):
+        ordered += sorted(run, key=lambda event: event.name in QUEUE_ENTRIES)
+    return ordered
+
+
 class Decoder:
     """Reads one run's steps in order."""
 
@@ -45,9 +56,9 @@ class Decoder:
 
     def command(self, trace: Sequence[Entry], at: int) -> Event:
         entry = trace[at]
-        if "buffer" in entry and (lists := lists_after(trace, at)):
-            self.places.learn_lists(
-                (entry["mailbox"].partition("_")[2], entry["tag"]), lists)
+        verb, _, kind = entry.get("mailbox", "").partition("_")
+        if (lists := lists_after(trace, at)) or verb == "create":
+            self.places.learn_lists((kind, entry["tag"]), lists)
         event = self.commands.decode(entry)
         extra = self.registers.take_submitted() - len(descriptors(entry))
         event.fields["ring_producer"] = f"its end{extra:+}"
@@ -119,8 +130,8 @@ class Decoder:
 
     def step(self, step: Step, number: int) -> Outcome:
         trace = step.trace
-        events = [event for at in range(len(trace))
-                  if (event := self.event(trace, at))]
+        events = after_doorbells(event for at in range(len(trace))
+                                 if (event := self.event(trace, at)))
         events += self.registers.finish_step(
             sum("wants_event" in event.fields for event in events))
         return Outcome(step.label, events, [
