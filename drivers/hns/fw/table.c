@@ -37,8 +37,8 @@ static const struct hns_table_commands commands[HNS_TABLE_COUNT] = {
 };
 
 /* Which of all the pages of @level an object lies behind. */
-static u32 page_index(const struct hns_table *table, u32 number,
-		      unsigned int level)
+static u32 index_at_level(const struct hns_table *table, u32 number,
+			  unsigned int level)
 {
 	u32 index = number / (table->page_size / table->entry_size);
 
@@ -50,7 +50,8 @@ static u32 page_index(const struct hns_table *table, u32 number,
 static struct table_page *find_page(struct hns_table *table, u32 number,
 				    unsigned int level)
 {
-	return xa_load(&table->pages[level], page_index(table, number, level));
+	return xa_load(&table->pages[level],
+		       index_at_level(table, number, level));
 }
 
 static void set_pointer(struct hns_table *table, u32 number, unsigned int level,
@@ -59,7 +60,7 @@ static void set_pointer(struct hns_table *table, u32 number, unsigned int level,
 	struct table_page *parent = find_page(table, number, level - 1);
 	__le64 *pointers = parent->dma.cpu;
 
-	pointers[page_index(table, number, level) % POINTERS_PER_PAGE] =
+	pointers[index_at_level(table, number, level) % POINTERS_PER_PAGE] =
 		cpu_to_le64(address);
 	parent->users += address ? 1 : -1;
 }
@@ -77,7 +78,7 @@ static int add_page(struct hns_fw *fw, struct hns_table *table, u32 number,
 			    level < table->hops ? PAGE_SIZE : table->page_size);
 	if (!err)
 		err = xa_insert(&table->pages[level],
-				page_index(table, number, level), page,
+				index_at_level(table, number, level), page,
 				GFP_KERNEL);
 	if (err) {
 		hns_dma_free(fw, &page->dma);
@@ -104,7 +105,7 @@ static int announce(struct hns_fw *fw, struct hns_table *table, u32 number,
 		return -EBUSY;
 
 	err = hns_mail_page(fw, how->set + level,
-			    how->only_roots ? page_index(table, number, 0) :
+			    how->only_roots ? index_at_level(table, number, 0) :
 					      number,
 			    page->dma.address);
 	if (!err)
@@ -148,7 +149,7 @@ static void prune(struct hns_fw *fw, struct hns_table *table, u32 number)
 		if (level)
 			set_pointer(table, number, level, 0);
 		xa_erase(&table->pages[level],
-			 page_index(table, number, level));
+			 index_at_level(table, number, level));
 		hns_dma_free(fw, &page->dma);
 		kfree(page);
 	}
@@ -171,7 +172,7 @@ int hns_table_get(struct hns_fw *fw, struct hns_table *table, u32 number,
 	unsigned int level;
 	int err = 0;
 
-	if (page_index(table, number, 0) >= table->roots)
+	if (index_at_level(table, number, 0) >= table->roots)
 		return -ENOMEM;
 
 	mutex_lock(&table->lock);
