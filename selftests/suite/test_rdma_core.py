@@ -64,16 +64,8 @@ class Mlx5(Comparison):
 
 
 @full
-class Mlx5Infiniband(Comparison):
+class Mlx5Infiniband(Mlx5):
     nic = "mlx5-ib"
-    not_modelled = Mlx5.not_modelled
-
-    def test_what_depends_on_the_link(self):
-        """rdma_cm's tests are left out, as there is no SA to ask for paths."""
-        self.compare(["test_addr.*", "test_device.*", "test_qp.*",
-                      "test_mlx5_dc.*", "test_mlx5_query_port.*",
-                      "test_cqex.*_ud_*", "test_qpex.*_ud_*",
-                      "test_qpex.*_rc_send", "test_qpex.*_xrc_send"])
 
 
 class Verdict(unittest.TestCase):
