@@ -265,9 +265,9 @@ static int post_one(struct hns_qp *qp, const struct ib_send_wr *wr)
 
 	/* With owner doorbells, the first word alone sets the device going. */
 	memcpy(slot + 1, wqe + 1, sizeof(wqe) - sizeof(*wqe));
+	hns_wq_push(&qp->sq, wr->wr_id);
 	dma_wmb();
 	WRITE_ONCE(*slot, wqe[0]);
-	hns_wq_push(&qp->sq, wr->wr_id);
 	return 0;
 }
 
