@@ -18,6 +18,9 @@
 #define MAX_CEQS	 255
 #define PAGE_SIZES	 GENMASK(27, HNS_PAGE_SHIFT)
 
+/* With HIP08's end mark, such a WQE fills a page. None may cross one. */
+#define MAX_RECEIVE_SGES 128U
+
 #define MAX_LOG_CHUNK_SIZE 22
 #define MIN_EQ_DEPTH	   64
 
@@ -93,7 +96,7 @@ static void read_ranges(struct hns_caps *caps,
 /* Receive WQEs come in powers of two. */
 static u32 receive_sges(u32 offered)
 {
-	return offered ? roundup_pow_of_two(min(offered, MAX_SGES + 1U)) : 0;
+	return offered ? roundup_pow_of_two(min(offered, MAX_RECEIVE_SGES)) : 0;
 }
 
 static void read_limits(struct hns_caps *caps,

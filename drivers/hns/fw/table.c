@@ -6,6 +6,7 @@
 #include "fw.h"
 
 #define POINTERS_PER_PAGE (PAGE_SIZE / sizeof(__le64))
+#define MAX_LOG_PAGE_SIZE 22
 #define LEVELS		  (HNS_MAX_TABLE_HOPS + 1)
 
 /* Each opcode is that of level 0. */
@@ -241,7 +242,8 @@ static void lay_out(struct hns_fw *fw, enum hns_table_kind kind, u32 objects)
 	capacity = table->roots * (PAGE_SIZE / table->entry_size);
 	for (level = 0; level < table->hops; level++)
 		capacity *= POINTERS_PER_PAGE;
-	table->page_size <<= ilog2(DIV_ROUND_UP(objects, capacity));
+	table->page_size <<= min(ilog2(DIV_ROUND_UP(objects, capacity)),
+				 MAX_LOG_PAGE_SIZE - PAGE_SHIFT);
 }
 
 /* The device finds these through each QP's context, so they need no commands. */
