@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event queues: a CEQ for each completion vector, and the AEQ for the rest. */
-#include <linux/interrupt.h>
-
 #include "fw.h"
 
 #define HOPS_SHORT_ENTRIES 2
@@ -58,10 +56,10 @@ static void deliver(struct hns_eq *eq, const __le32 *entry)
 				       hns_get(entry, HNS_AEQE_QUEUE));
 }
 
-static irqreturn_t handle_interrupt(int irq, void *data)
+/* One lap is enough: each later entry has raised the interrupt again. */
+static void drain(struct hns_eq *eq)
 {
 	__le32 entry[HNS_AEQE_SIZE / sizeof(__le32)] = {};
-	struct hns_eq *eq = data;
 	u32 handled = 0;
 
 	while (handled < eq->depth && take_entry(eq, entry)) {
@@ -70,6 +68,22 @@ static irqreturn_t handle_interrupt(int irq, void *data)
 			acknowledge(eq);
 	}
 	acknowledge(eq);
+}
+
+static void drain_later(struct tasklet_struct *tasklet)
+{
+	drain(container_of(tasklet, struct hns_eq, tasklet));
+}
+
+/* Completions can come fast enough to keep a CPU in its interrupt for good. */
+static irqreturn_t handle_interrupt(int irq, void *data)
+{
+	struct hns_eq *eq = data;
+
+	if (is_ceq(eq))
+		tasklet_schedule(&eq->tasklet);
+	else
+		drain(eq);
 	return IRQ_HANDLED;
 }
 
@@ -132,6 +146,7 @@ static int listen(struct hns_fw *fw, struct hns_eq *eq)
 
 	snprintf(eq->name, sizeof(eq->name), "hns-%s-%s-%u", pci_name(fw->pdev),
 		 is_ceq(eq) ? "ceq" : "aeq", is_ceq(eq) ? eq->number : 0);
+	tasklet_setup(&eq->tasklet, drain_later);
 	err = request_irq(irq, handle_interrupt, 0, eq->name, eq);
 	if (!err)
 		eq->irq = irq;
@@ -188,8 +203,10 @@ void hns_eqs_stop(struct hns_fw *fw)
 	if (fw->mailbox.has_events)
 		enable_interrupts(fw, false);
 	for (i = 0; i <= fw->caps.ceqs; i++) {
-		if (fw->eqs[i].irq)
-			free_irq(fw->eqs[i].irq, &fw->eqs[i]);
+		if (!fw->eqs[i].irq)
+			continue;
+		free_irq(fw->eqs[i].irq, &fw->eqs[i]);
+		tasklet_kill(&fw->eqs[i].tasklet);
 	}
 
 	fw->mailbox.has_events = false;

@@ -4,6 +4,7 @@
 #define HNS_FW_H
 
 #include <linux/completion.h>
+#include <linux/interrupt.h>
 #include <linux/mutex.h>
 #include <linux/pci.h>
 #include <linux/semaphore.h>
@@ -61,6 +62,7 @@ struct hns_eq {
 	u32 consumer;
 	bool in_firmware;
 	int irq; /* 0 unless requested */
+	struct tasklet_struct tasklet; /* drains a CEQ */
 	char name[32];
 };
 
@@ -82,7 +84,7 @@ struct hns_scc {
 	bool is_clearing;
 };
 
-/* Called from interrupts, with numbers that nothing has checked. */
+/* Called in atomic context, with numbers that nothing has checked. */
 struct hns_fw_listener {
 	void (*completed)(struct hns_fw *fw, u32 vector, u32 cqn);
 	void (*happened)(struct hns_fw *fw, u8 event, u32 number);
