@@ -166,8 +166,9 @@ def fill_debug(home: Path) -> None:
     # BTF for the whole kernel would be slow to build, and one module needs it.
     toolbox.make(["bzImage", "modules", f"CFLAGS_{HNAE3.stem}.o=-g"],
                  "building the debug kernel", tree)
+    # By default, pahole leaves out the functions that have a cold part.
     toolbox.check(["env", "LLVM_OBJCOPY=objcopy", "pahole", "-J",
-                   tree / HNAE3], "making BTF")
+                   "--btf_gen_optimized", tree / HNAE3], "making BTF")
     toolbox.make(["modules_install", f"MODLIB={tree}/installed",
                   "DEPMOD=true"], "installing the debug kernel", tree)
     toolbox.make(["run-command", "KBUILD_RUN_COMMAND=scripts/package/"
