@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 import sys
+from pathlib import Path
 
 from ..lab import build, cache, dkms, nics, process, run
 from ..lab.options import Options
+from . import scc
 
 SHOW = r"""
 show() { echo "host$LAB_HOST# $*"; "$@"; }
@@ -28,6 +30,26 @@ show ls /sys/module/verbena_core/holders
 ./counted_qps
 """
 
+HNS = r"""
+show ls /sys/module/verbena_core/holders
+show lab-set scc-done-after=3
+lab-mark pingpong
+ibv_rc_pingpong -g "$RDMA_GID" -c -n 20 >/dev/null &
+until [ -n "$(ss -Hltn)" ] || ! kill -0 $!; do sleep 0.1; done
+show ibv_rc_pingpong -g "$RDMA_GID" -c -n 20 localhost
+wait $!
+"""
+
+
+def show_scc_clearing(trace: Path) -> int:
+    process.say("booting an arm64 guest with a HIP08")
+    result = run.run(Options(nic="hns", trace=trace, timeout=600),
+                     ["bash", "-ec", SHOW + HNS])
+    if not result.problems:
+        print("\nWhat firmware was told before each QP left RESET:",
+              *scc.sequence(trace), sep="\n    ")
+    return result.conclude()
+
 
 def main() -> int:
     kernel = Options().kernel
@@ -52,7 +74,10 @@ def main() -> int:
             Options(nic="mlx5-ib", kernel=kernel, share=programs, timeout=600,
                     modules=system.modules),
             ["bash", "-ec", SHOW + MLX5])
-    return result.conclude()
+        if result.problems:
+            return result.conclude()
+
+        return show_scc_clearing(folder / "trace.jsonl")
 
 
 if __name__ == "__main__":

@@ -117,7 +117,12 @@ class Dkms(LabTest):
                          r"16 unsolicited completions, 524288 bytes checked"
                          r".*updates/dkms/mlx5_ib.ko"
                          r".*rx_write_requests 100\s+rx_read_requests 0"
-                         r".*rx_write_requests 0\s+rx_read_requests 30")
+                         r".*rx_write_requests 0\s+rx_read_requests 30"
+                         r".*hns_roce_hw_v2.*20 iters in.*scc_reset_flag"
+                         r"\s+0x8509 +scc_clear +(QP \d+)"
+                         r"(\s+0x850a +scc_query +not done){2}"
+                         r"\s+0x850a +scc_query +done"
+                         r"\s+0x8504 +modify_qp +\1 to INIT")
 
     def shadows_and_restores(self, kernel):
         intree = build.intree_module(nics.find("efa"), kernel,
