@@ -68,6 +68,20 @@ class Mlx5Infiniband(Mlx5):
     nic = "mlx5-ib"
 
 
+@full
+class Hip08(Comparison):
+    nic = "hns"
+    not_modelled = (2,)  # unsupported, or a mailbox command that failed
+
+    def test_all_but_other_vendors(self):
+        """Those of test_efa* and test_mlx5* take long to skip."""
+        self.compare(["test_[!em]*", "test_e[!f]*", "test_m[!l]*"])
+
+
+class Hip09(Hip08):
+    nic = "hns09"
+
+
 class Verdict(unittest.TestCase):
     """The gate itself, on one made-up test called t."""
 
