@@ -224,8 +224,11 @@ static void a_dynamic_context_has_no_uars_of_its_own(void)
 static void clock_pages_are_read_only(long command)
 {
 	struct mlx5_raw raw = mlx5_raw_open();
-	uint8_t *page = assert_created(map(&raw, command, 0, PROT_READ));
+	uint8_t *page;
 
+	if (command == MLX5_IB_MMAP_CLOCK_INFO)
+		require_clock_page();
+	page = assert_created(map(&raw, command, 0, PROT_READ));
 	assert_errno(mprotect(page, PAGE, WRITABLE), EACCES);
 	assert_refused(map(&raw, command, 0, WRITABLE), EPERM);
 	assert_refused(map_at(&raw, offset_of(command, 0), 2 * PAGE, PROT_READ),

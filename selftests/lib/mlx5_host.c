@@ -22,6 +22,12 @@ void require_mlx5(void)
 		test_skip("needs an mlx5 device");
 }
 
+void require_clock_page(void)
+{
+	if (!file_exists("/sys/class/ptp"))
+		test_skip("the kernel lacks PTP clocks");
+}
+
 uint64_t commands_sent(const char *name)
 {
 	char *folder = strdupa(name);

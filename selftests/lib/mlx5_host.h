@@ -11,6 +11,9 @@
 bool is_mlx5(void);
 void require_mlx5(void);
 
+/* mlx5_core keeps the page that converts ticks only if the kernel has PTP. */
+void require_clock_page(void);
+
 /* How often mlx5_core has sent a command. */
 uint64_t commands_sent(const char *name);
 

@@ -92,6 +92,7 @@ static void clock_page_converts_ticks(void)
 	struct mlx5dv_clock_info clock;
 	uint64_t now = device_ticks(&nic), millisecond;
 
+	require_clock_page();
 	assert_ok(ibv_query_device_ex(nic.context, NULL, &limits));
 	assert_ok(mlx5dv_get_clock_info(nic.context, &clock));
 	millisecond = mlx5dv_ts_to_ns(&clock, now + limits.hca_core_clock) -

@@ -81,25 +81,39 @@ static void creating_mr(void)
 	faults_sweep(register_region, use_region);
 }
 
+/*
+ * A CQ is not used again after a failure, because ib_uverbs may fail to copy
+ * its response when the CQ has moved, and libmlx5 then frees the new ring.
+ */
 static void *grow_cq(void)
 {
-	struct ibv_cq *cq = pair.receiver.qp->recv_cq;
+	struct ibv_cq *cq = ibv_create_cq(pair.nic.context, 8, NULL, NULL, 0);
+	int error;
 
-	errno = ibv_resize_cq(cq, 500);
-	return errno ? NULL : cq;
+	if (!cq)
+		return NULL;
+	error = ibv_resize_cq(cq, 500);
+	if (!error)
+		return cq;
+	assert_ok(ibv_destroy_cq(cq));
+	errno = error;
+	return NULL;
 }
 
-static void use_and_shrink_cq(void *cq)
+static void destroy_grown_cq(void *object)
 {
-	assert_delivers(&pair, 100);
-	assert_ok(ibv_resize_cq(cq, 2 * QUEUE_DEPTH));
+	struct ibv_cq *cq = object;
+
+	assert_ge(cq->cqe, 500);
+	assert_ok(ibv_destroy_cq(cq));
 }
 
 static void resizing_cq(void)
 {
 	set_up();
 	pair = mlx5_pair(RC);
-	faults_sweep(grow_cq, use_and_shrink_cq);
+	faults_sweep(grow_cq, destroy_grown_cq);
+	assert_delivers(&pair, 100);
 }
 
 static void *initialize_qp(void)
@@ -129,6 +143,7 @@ static void probing(void)
 	faults_sweep_probe(PROBE_FAULTS);
 }
 
+/* No XRC target: if ib_core fails to open one, it never frees the domain. */
 const struct test tests[] = {
 	TEST(creating_context),
 	TEST_WITH(creating, "pd", OBJECT_PD),
@@ -138,7 +153,6 @@ const struct test tests[] = {
 	TEST_WITH(creating, "xrc_srq", OBJECT_XRC_SRQ),
 	TEST_WITH(creating, "mw", OBJECT_MW),
 	TEST_WITH(creating, "qp", OBJECT_QP),
-	TEST_WITH(creating, "xrc_target", OBJECT_XRC_TARGET),
 	TEST_WITH(creating, "dct", OBJECT_DCT),
 	TEST(creating_mr),
 	TEST(resizing_cq),

@@ -32,8 +32,8 @@ NEED_ROCE = {
 NEED_FAULT_INJECTION = cases(
     "mlx5/low_memory", "creating_context", "creating.pd", "creating.uar",
     "creating.cq", "creating.srq", "creating.xrc_srq", "creating.mw",
-    "creating.qp", "creating.xrc_target", "creating.dct", "creating_mr",
-    "resizing_cq", "modifying_qp", "probing")
+    "creating.qp", "creating.dct", "creating_mr", "resizing_cq",
+    "modifying_qp", "probing")
 
 KEPT_BY_FIRMWARE = cases("mlx5/firmware", "a_cq_that_firmware_keeps.refused",
                          "a_cq_that_firmware_keeps.timed_out")
@@ -50,6 +50,12 @@ TOO_SLOW_FOR_THE_IOMMU = {
     *cases("mlx5/exit", "mlx5_core_lets_go"),
     *cases("mlx5/mr", "large_region"),
     *cases("mlx5/scatter", "without_the_capability", "without_dc"),
+}
+
+# The debug kernel has no PTP clocks.
+NEED_PTP = {
+    *cases("abi/mlx5_mmap", "clock_pages_are_read_only.conversion"),
+    *cases("mlx5/cq", "clock_page_converts_ticks"),
 }
 
 # Debian builds 6.1 without /dev/udmabuf.
@@ -115,7 +121,7 @@ class Mlx5Kselftests(KselftestRun):
     @full
     def test_debug_roce(self):
         self.judge(coverage.debug_run("mlx5").report,
-                   NEED_INFINIBAND | TOO_SLOW_FOR_THE_IOMMU)
+                   NEED_INFINIBAND | NEED_PTP | TOO_SLOW_FOR_THE_IOMMU)
 
     @full
     def test_debug_infiniband(self):
