@@ -10,8 +10,8 @@
 
 /* Blocks that the longest work request with one SGE takes, an XRC UMR. */
 #define BLOCKS_PER_SEND 4
-/* The hardware reads no more than this of a WQE with a remote address. */
-#define MAX_RDMA_WQE 512
+/* A UMR counts its list in 16 bits, of two pages each. */
+#define MAX_FAST_PAGES SZ_64K
 
 static bool has_atomics(struct mlx5_core_dev *mdev)
 {
@@ -27,14 +27,16 @@ static void fill_queue_limits(struct mlx5_core_dev *mdev,
 			      struct ib_device_attr *attr)
 {
 	const u32 sge = sizeof(struct mlx5_wqe_data_seg);
-	u32 send_wqe =
-		min_t(u32, MLX5_CAP_GEN(mdev, max_wqe_sz_sq), MAX_RDMA_WQE);
+	u32 send_wqe = min_t(u32, MLX5_CAP_GEN(mdev, max_wqe_sz_sq),
+			     MLX5R_MAX_RDMA_WQE);
 
 	attr->max_qp = LIMIT(log_max_qp);
 	attr->max_qp_wr = LIMIT(log_max_qp_sz) / BLOCKS_PER_SEND;
 	/* The control segment and the remote address take an SGE's room each. */
 	attr->max_send_sge = send_wqe / sge - 2;
 	attr->max_sge_rd = MLX5_MAX_SGE_RD;
+	attr->max_sgl_rd =
+		MLX5_CAP_GEN(mdev, max_sgl_for_optimized_performance);
 	attr->max_recv_sge = MLX5_CAP_GEN(mdev, max_wqe_sz_rq) / sge;
 	attr->max_qp_rd_atom = LIMIT(log_max_ra_req_qp);
 	attr->max_qp_init_rd_atom = LIMIT(log_max_ra_res_qp);
@@ -83,6 +85,9 @@ static void fill_device_attr(struct mlx5r_dev *dev, struct ib_device_attr *attr)
 		attr->max_mcast_qp_attach * attr->max_mcast_grp;
 	if (mlx5r_has(dev, MLX5R_CAP_WINDOWS))
 		attr->max_mw = attr->max_mr;
+	if (mlx5r_has(dev, MLX5R_CAP_UMR_PAGES))
+		attr->max_fast_reg_page_list_len =
+			min(LIMIT(log_max_klm_list_size), MAX_FAST_PAGES);
 	if (mlx5r_has(dev, MLX5R_CAP_BLOCK_LOOPBACK))
 		attr->kernel_cap_flags |= IBK_BLOCK_MULTICAST_LOOPBACK;
 	fill_queue_limits(mdev, attr);
@@ -188,6 +193,7 @@ static const struct ib_device_ops mlx5r_device_ops = {
 	.destroy_qp = mlx5r_destroy_qp,
 	.post_send = mlx5r_post_send,
 	.post_recv = mlx5r_post_recv,
+	.post_srq_recv = mlx5r_post_srq_recv,
 	.attach_mcast = mlx5r_attach_mcast,
 	.detach_mcast = mlx5r_detach_mcast,
 
@@ -249,6 +255,8 @@ int mlx5r_register_device(struct mlx5r_dev *dev)
 		ib_set_device_ops(ibdev, &mlx5r_counter_ops);
 	if (mlx5r_has(dev, MLX5R_CAP_WINDOWS))
 		ib_set_device_ops(ibdev, &mlx5r_window_ops);
+	if (mlx5r_has(dev, MLX5R_CAP_UMR_PAGES))
+		ib_set_device_ops(ibdev, &mlx5r_fast_mr_ops);
 	if (mlx5r_has(dev, MLX5R_CAP_XRC))
 		ib_set_device_ops(ibdev, &mlx5r_xrc_ops);
 

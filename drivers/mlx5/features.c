@@ -38,7 +38,7 @@ static const struct verbena_feature verbs_features[] = {
 		.reported = IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B,
 	},
 	{
-		/* To user space, this means local and remote invalidation. */
+		/* Invalidation, and for the kernel also fast registration. */
 		.needs = MLX5R_CAP_UMR_PAGES,
 		.reported = IB_DEVICE_MEM_MGT_EXTENSIONS,
 	},

@@ -6,6 +6,7 @@
 #ifndef MLX5R_MEMORY_H
 #define MLX5R_MEMORY_H
 
+#include <linux/mlx5/qp.h>
 #include <linux/rbtree.h>
 #include <linux/semaphore.h>
 #include <rdma/ib_verbs.h>
@@ -63,6 +64,34 @@ struct mlx5r_umr {
 	unsigned int restarts; /* changed under both locks */
 };
 
+/* The pages for a region's next fast registration. */
+struct mlx5r_page_list {
+	__be64 *pages; /* NULL for other regions */
+	dma_addr_t dma;
+	u32 capacity;
+	u32 count;
+};
+
+struct mlx5r_mr {
+	struct ib_mr ibmr;
+	struct mlx5r_mkey *mkey;
+	struct ib_umem *umem; /* NULL if it has none, or has passed it on */
+	int access;
+	struct mlx5r_page_list list;
+};
+
+#define to_mlx5r_mr(ptr) container_of(ptr, struct mlx5r_mr, ibmr)
+
+/* What follows the control segment in a kernel user's UMR. */
+struct mlx5r_key_change {
+	struct mlx5_wqe_umr_ctrl_seg control;
+	struct mlx5_mkey_seg mkc;
+	union {
+		struct mlx5_wqe_data_seg list;
+		__be64 pages[MLX5_SEND_WQE_BB / sizeof(__be64)];
+	};
+};
+
 struct mlx5r_mw {
 	struct ib_mw ibmw;
 	u32 key;
@@ -71,7 +100,7 @@ struct mlx5r_mw {
 /* mkey.c */
 int mlx5r_fixed_access(struct mlx5r_dev *dev);
 void mlx5r_encode_access(void *mkc, int access);
-int mlx5r_mkey_create_idle(struct mlx5r_dev *dev,
+int mlx5r_mkey_create_idle(struct mlx5r_dev *dev, struct ib_pd *ibpd,
 			   const struct mlx5r_mkey_shape *shape, u32 *key);
 int mlx5r_mkey_create_loaded(struct mlx5r_dev *dev,
 			     const struct mlx5r_region *region, bool ats,
@@ -100,6 +129,14 @@ int mlx5r_umr_load(struct mlx5r_dev *dev, u32 key,
 		   const struct mlx5r_region *region);
 int mlx5r_umr_set_access(struct mlx5r_dev *dev, u32 key, u32 pdn, int access);
 int mlx5r_umr_revoke(struct mlx5r_dev *dev, u32 key);
+
+/* fast_mr.c */
+extern const struct ib_device_ops mlx5r_fast_mr_ops;
+void mlx5r_page_list_free(struct ib_device *ibdev,
+			  struct mlx5r_page_list *list);
+int mlx5r_encode_registration(struct mlx5r_key_change *change,
+			      const struct ib_reg_wr *wr, struct ib_pd *qp_pd);
+int mlx5r_encode_invalidation(struct mlx5r_key_change *change);
 
 /* mr.c */
 struct ib_mr *mlx5r_get_dma_mr(struct ib_pd *ibpd, int access);

@@ -74,12 +74,12 @@ static int create(struct mlx5r_dev *dev, void *in, size_t size, u32 *key)
 }
 
 /* Makes a key that gives no access until a UMR has loaded it. */
-int mlx5r_mkey_create_idle(struct mlx5r_dev *dev,
+int mlx5r_mkey_create_idle(struct mlx5r_dev *dev, struct ib_pd *ibpd,
 			   const struct mlx5r_mkey_shape *shape, u32 *key)
 {
 	u32 in[MLX5_ST_SZ_DW(create_mkey_in)] = {};
 	void *mkc = begin(dev, in, MLX5_MKC_ACCESS_MODE_MTT,
-			  to_mlx5r_pd(dev->umr.pd)->pdn, shape->access);
+			  to_mlx5r_pd(ibpd)->pdn, shape->access);
 
 	MLX5_SET(mkc, mkc, free, 1);
 	MLX5_SET(mkc, mkc, umr_en, 1);

@@ -110,7 +110,8 @@ struct mlx5r_mkey *mlx5r_mkey_pool_get(struct mlx5r_dev *dev,
 		return ERR_PTR(-ENOMEM);
 
 	mkey->class = class;
-	err = mlx5r_mkey_create_idle(dev, &class->shape, &mkey->key);
+	err = mlx5r_mkey_create_idle(dev, dev->umr.pd, &class->shape,
+				     &mkey->key);
 	if (!err)
 		return mkey;
 	kfree(mkey);

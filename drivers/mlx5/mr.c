@@ -8,15 +8,6 @@
 	 IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC | \
 	 IB_ACCESS_RELAXED_ORDERING)
 
-struct mlx5r_mr {
-	struct ib_mr ibmr;
-	struct mlx5r_mkey *mkey;
-	struct ib_umem *umem; /* NULL if it has none, or has passed it on */
-	int access;
-};
-
-#define to_mlx5r_mr(ptr) container_of(ptr, struct mlx5r_mr, ibmr)
-
 /* Returns the memory that @mr had before. */
 static struct ib_umem *swap_memory(struct mlx5r_dev *dev, struct mlx5r_mr *mr,
 				   struct ib_umem *umem)
@@ -229,8 +220,10 @@ int mlx5r_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	if (err && !mlx5r_gives_up(err, insist))
 		return err;
 
-	if (!err)
+	if (!err) {
 		ib_umem_release(swap_memory(dev, mr, NULL));
+		mlx5r_page_list_free(ibmr->device, &mr->list);
+	}
 	kfree(mr);
 	return 0;
 }

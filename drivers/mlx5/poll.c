@@ -62,6 +62,15 @@ static enum ib_wc_status status_of(u8 syndrome)
 		[MLX5_CQE_SYNDROME_WR_FLUSH_ERR] = IB_WC_WR_FLUSH_ERR,
 		[MLX5_CQE_SYNDROME_MW_BIND_ERR] = IB_WC_MW_BIND_ERR,
 		[MLX5_CQE_SYNDROME_LOCAL_ACCESS_ERR] = IB_WC_LOC_ACCESS_ERR,
+		[MLX5_CQE_SYNDROME_BAD_RESP_ERR] = IB_WC_BAD_RESP_ERR,
+		[MLX5_CQE_SYNDROME_REMOTE_INVAL_REQ_ERR] =
+			IB_WC_REM_INV_REQ_ERR,
+		[MLX5_CQE_SYNDROME_REMOTE_ACCESS_ERR] = IB_WC_REM_ACCESS_ERR,
+		[MLX5_CQE_SYNDROME_REMOTE_OP_ERR] = IB_WC_REM_OP_ERR,
+		[MLX5_CQE_SYNDROME_REMOTE_ABORTED_ERR] = IB_WC_REM_ABORT_ERR,
+		[MLX5_CQE_SYNDROME_TRANSPORT_RETRY_EXC_ERR] =
+			IB_WC_RETRY_EXC_ERR,
+		[MLX5_CQE_SYNDROME_RNR_RETRY_EXC_ERR] = IB_WC_RNR_RETRY_EXC_ERR,
 	};
 
 	if (syndrome < ARRAY_SIZE(statuses) && statuses[syndrome])
@@ -77,12 +86,13 @@ static struct mlx5r_posted *posted_at(struct mlx5r_wq *wq, u32 index)
 /* Takes the oldest work request off a queue, or returns false. */
 static bool retire(struct mlx5r_wq *wq, u32 index, struct ib_wc *wc)
 {
-	/* Pairs with the release in post.c, which follows the request's note. */
+	/* Pairs with the release in mlx5r_wq_push(), after the request's note. */
 	if (index == smp_load_acquire(&wq->head))
 		return false;
 
 	wc->wr_id = posted_at(wq, index)->wr_id;
-	/* Pairs with the acquire in post.c, which then reuses the note. */
+	wc->opcode = posted_at(wq, index)->completion;
+	/* Pairs with the acquire of a poster, who then reuses the note. */
 	smp_store_release(&wq->tail, index + 1);
 	return true;
 }
@@ -119,8 +129,8 @@ static void read_roce_source(struct mlx5_cqe64 *cqe, u32 source,
 	}
 }
 
-static void read_datagram(struct mlx5r_qp *qp, struct mlx5_cqe64 *cqe,
-			  struct ib_wc *wc)
+static void read_source(struct mlx5r_qp *qp, struct mlx5_cqe64 *cqe,
+			struct ib_wc *wc)
 {
 	struct ib_device *ibdev = qp->ibqp.device;
 	u32 source = be32_to_cpu(cqe->flags_rqpn);
@@ -144,6 +154,53 @@ static void read_datagram(struct mlx5r_qp *qp, struct mlx5_cqe64 *cqe,
 	}
 }
 
+static bool is_receive(const struct mlx5_cqe64 *cqe)
+{
+	u8 opcode = cqe->op_own >> 4;
+
+	return opcode == MLX5_CQE_RESP_ERR ||
+	       (opcode >= MLX5_CQE_RESP_WR_IMM &&
+		opcode <= MLX5_CQE_RESP_SEND_INV);
+}
+
+static bool complete_send(struct mlx5r_qp *qp, const struct mlx5_cqe64 *cqe,
+			  struct ib_wc *wc)
+{
+	u8 sent = be32_to_cpu(cqe->sop_drop_qpn) >> 24;
+
+	if (sent == MLX5_OPCODE_SEND_IMM || sent == MLX5_OPCODE_RDMA_WRITE_IMM)
+		wc->wc_flags = IB_WC_WITH_IMM;
+	if (sent == MLX5_OPCODE_RDMA_READ)
+		wc->byte_len = be32_to_cpu(cqe->byte_cnt);
+	return retire_send(&qp->sq, be16_to_cpu(cqe->wqe_counter), wc);
+}
+
+static bool complete_receive(struct mlx5r_qp *qp, struct mlx5_cqe64 *cqe,
+			     struct ib_wc *wc)
+{
+	u8 opcode = cqe->op_own >> 4;
+
+	if (qp->ibqp.srq ? !mlx5r_srq_take_back(qp->ibqp.srq,
+						be16_to_cpu(cqe->wqe_counter),
+						&wc->wr_id) :
+			   !retire(&qp->rq, qp->rq.tail, wc))
+		return false;
+
+	wc->opcode = opcode == MLX5_CQE_RESP_WR_IMM ? IB_WC_RECV_RDMA_WITH_IMM :
+						      IB_WC_RECV;
+	if (opcode == MLX5_CQE_RESP_SEND_IMM ||
+	    opcode == MLX5_CQE_RESP_WR_IMM) {
+		wc->ex.imm_data = cqe->immediate;
+		wc->wc_flags = IB_WC_WITH_IMM;
+	} else if (opcode == MLX5_CQE_RESP_SEND_INV) {
+		wc->ex.invalidate_rkey = be32_to_cpu(cqe->inval_rkey);
+		wc->wc_flags = IB_WC_WITH_INVALIDATE;
+	}
+	if (opcode != MLX5_CQE_RESP_ERR)
+		read_source(qp, cqe, wc);
+	return true;
+}
+
 /* Returns false if the entry answers nothing that is waiting on this CQ. */
 static bool translate(struct mlx5r_cq *cq, struct mlx5_cqe64 *cqe,
 		      struct ib_wc *wc)
@@ -161,26 +218,11 @@ static bool translate(struct mlx5r_cq *cq, struct mlx5_cqe64 *cqe,
 		wc->vendor_err = error->vendor_err_synd;
 	}
 
-	switch (opcode) {
-	case MLX5_CQE_REQ:
-	case MLX5_CQE_REQ_ERR:
-		wc->opcode = IB_WC_SEND;
+	if (opcode == MLX5_CQE_REQ || opcode == MLX5_CQE_REQ_ERR)
 		return qp->ibqp.send_cq == &cq->ibcq &&
-		       retire_send(&qp->sq, be16_to_cpu(cqe->wqe_counter), wc);
-	case MLX5_CQE_RESP_SEND_IMM:
-		wc->ex.imm_data = cqe->immediate;
-		wc->wc_flags = IB_WC_WITH_IMM;
-		fallthrough;
-	case MLX5_CQE_RESP_SEND:
-		read_datagram(qp, cqe, wc);
-		fallthrough;
-	case MLX5_CQE_RESP_ERR:
-		wc->opcode = IB_WC_RECV;
-		return qp->ibqp.recv_cq == &cq->ibcq &&
-		       retire(&qp->rq, qp->rq.tail, wc);
-	default:
-		return false;
-	}
+		       complete_send(qp, cqe, wc);
+	return is_receive(cqe) && qp->ibqp.recv_cq == &cq->ibcq &&
+	       complete_receive(qp, cqe, wc);
 }
 
 static int poll_device(struct mlx5r_cq *cq, int room, struct ib_wc *wc)
@@ -312,6 +354,13 @@ void mlx5r_cq_kick(struct ib_cq *ibcq)
 		ibcq->comp_handler(ibcq, ibcq->cq_context);
 }
 
+/* A dead device takes work all the same: it is flushed, as drains expect. */
+void mlx5r_cq_kick_if_dead(struct ib_cq *ibcq)
+{
+	if (unlikely(mlx5r_is_dead(to_mlx5r_dev(ibcq->device)->mdev)))
+		mlx5r_cq_kick(ibcq);
+}
+
 /* For a dead device. An idle CQ is left alone: it may be on its way out. */
 void mlx5r_cq_flush(struct mlx5r_cq *cq)
 {
@@ -326,23 +375,27 @@ void mlx5r_cq_flush(struct mlx5r_cq *cq)
 }
 
 /* Drops the entries of a QP that the device has stopped working on. */
-void mlx5r_cq_purge(struct ib_cq *ibcq, u32 qpn)
+void mlx5r_cq_purge(struct mlx5r_cq *cq, struct mlx5r_qp *qp)
 {
-	struct mlx5r_cq *cq = to_mlx5r_cq(ibcq);
-	unsigned long flags;
-	u32 first, from, to;
+	u32 first = cq->core.cons_index, from, to;
+	u64 unused;
 
-	spin_lock_irqsave(&cq->lock, flags);
-	first = cq->core.cons_index;
-	for (to = first; to - first <= ibcq->cqe && is_written(cq, to); to++)
+	lockdep_assert_held(&cq->lock);
+
+	for (to = first; to - first <= cq->ibcq.cqe && is_written(cq, to); to++)
 		;
 
 	/* The others move towards the newest, over the gaps. */
 	for (from = to; from-- != first;) {
 		struct mlx5_cqe64 cqe = *cqe_at(cq, from);
 
-		if (qpn_of(&cqe) == qpn)
+		if (qpn_of(&cqe) == qp->qpn) {
+			if (qp->ibqp.srq && is_receive(&cqe))
+				mlx5r_srq_take_back(
+					qp->ibqp.srq,
+					be16_to_cpu(cqe.wqe_counter), &unused);
 			continue;
+		}
 		to--;
 		cqe.op_own &= ~MLX5_CQE_OWNER_MASK;
 		cqe.op_own |= lap_of(cq, to);
@@ -351,5 +404,4 @@ void mlx5r_cq_purge(struct ib_cq *ibcq, u32 qpn)
 
 	cq->core.cons_index = to;
 	hand_back_entries(cq);
-	spin_unlock_irqrestore(&cq->lock, flags);
 }

@@ -15,7 +15,7 @@ static const struct qp_kind {
 	enum owner owners;
 	u32 needs;
 } kinds[] = {
-	{ IB_QPT_RC, MLX5_QP_ST_RC, USER },
+	{ IB_QPT_RC, MLX5_QP_ST_RC, USER | KERNEL },
 	{ IB_QPT_UC, MLX5_QP_ST_UC, USER },
 	{ IB_QPT_UD, MLX5_QP_ST_UD, USER | KERNEL },
 	{ IB_QPT_XRC_INI, MLX5_QP_ST_XRC, USER, MLX5R_CAP_XRC },

@@ -127,6 +127,7 @@ static int query(struct mlx5r_qp *qp, struct ib_qp_attr *attr,
 		.max_recv_sge = qp->rq.max_sge,
 		.max_send_wr = qp->sq.max_posted,
 		.max_send_sge = qp->sq.max_sge,
+		.max_inline_data = qp->inline_bytes,
 	};
 	*init = (struct ib_qp_init_attr){
 		.qp_type = ibqp->qp_type,

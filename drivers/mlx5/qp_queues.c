@@ -5,6 +5,10 @@
 #define SGE_SIZE  sizeof(struct mlx5_wqe_data_seg)
 #define LOG_BLOCK ilog2(MLX5_SEND_WQE_BB)
 
+#define INLINE_HEADER sizeof(struct mlx5_wqe_inline_seg)
+#define RDMA_HEADER \
+	(sizeof(struct mlx5_wqe_ctrl_seg) + sizeof(struct mlx5_wqe_raddr_seg))
+
 static size_t size_of(const struct mlx5r_wq *wq)
 {
 	return (size_t)wq->entries << wq->log_stride;
@@ -96,34 +100,50 @@ static bool size_kernel_rq(struct mlx5_core_dev *mdev, struct mlx5r_wq *rq,
 	return true;
 }
 
+/* What a QP's WQEs need besides their data. For RC, the most is a UMR's. */
+static u32 header_size(const struct mlx5r_qp *qp)
+{
+	u32 control = sizeof(struct mlx5_wqe_ctrl_seg);
+	u32 umr = offsetofend(struct mlx5r_key_change, mkc);
+
+	if (qp->type == MLX5R_QPT_UMR)
+		return control + umr;
+	/* The last word rounds a WQE up to the block for a short page list. */
+	if (qp->type == IB_QPT_RC)
+		return control + umr + sizeof(__be32);
+	return control + sizeof(struct mlx5_av);
+}
+
 static bool size_kernel_sq(struct mlx5_core_dev *mdev, struct mlx5r_qp *qp,
 			   const struct ib_qp_cap *cap)
 {
-	u64 header = sizeof(struct mlx5_wqe_ctrl_seg), wqe, blocks;
+	u64 data = (u64)cap->max_send_sge * SGE_SIZE, wqe, blocks;
+	u32 header = header_size(qp), room;
 	struct mlx5r_wq *sq = &qp->sq;
 
-	if (qp->type == MLX5R_QPT_UMR)
-		header += sizeof(struct mlx5_wqe_umr_ctrl_seg) +
-			  sizeof(struct mlx5_mkey_seg);
-	else
-		header += sizeof(struct mlx5_av);
-
-	wqe = ALIGN(header + (u64)cap->max_send_sge * SGE_SIZE,
-		    MLX5_SEND_WQE_BB);
-	/* A WQE gives its length in six bits. */
-	if (wqe > min(MLX5_CAP_GEN(mdev, max_wqe_sz_sq),
-		      (u32)MLX5_WQE_CTRL_DS_MASK * MLX5_SEND_WQE_DS))
-		return false;
-
+	if (cap->max_inline_data)
+		data = max(data, (u64)cap->max_inline_data + INLINE_HEADER);
+	wqe = ALIGN(header + data, MLX5_SEND_WQE_BB);
 	blocks = cap->max_send_wr * (wqe >> LOG_BLOCK);
-	if (!fits(mdev, blocks))
+	if (wqe > MLX5_CAP_GEN(mdev, max_wqe_sz_sq) || !fits(mdev, blocks))
 		return false;
 
 	sq->entries = roundup_pow_of_two(blocks);
 	sq->log_stride = LOG_BLOCK;
 	sq->max_posted = sq->entries / (u32)(wqe >> LOG_BLOCK);
-	sq->max_sge = (u32)(wqe - header) / SGE_SIZE;
-	return true;
+
+	room = wqe - header;
+	qp->inline_bytes = room - min_t(u32, room, INLINE_HEADER);
+	sq->max_sge = room / SGE_SIZE;
+	if (qp->type == IB_QPT_RC) {
+		header = RDMA_HEADER;
+		sq->max_sge = (min_t(u32, wqe, MLX5R_MAX_RDMA_WQE) - header) /
+			      SGE_SIZE;
+	}
+
+	/* A WQE gives its length in six bits. */
+	return sq->max_sge >= cap->max_send_sge &&
+	       header + room <= MLX5_WQE_CTRL_DS_MASK * MLX5_SEND_WQE_DS;
 }
 
 static int alloc_posted(struct mlx5r_wq *wq)
@@ -140,18 +160,23 @@ int mlx5r_qp_alloc_queues(struct mlx5r_qp *qp, struct ib_qp_cap *cap)
 {
 	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
 
-	if (cap->max_inline_data || (!cap->max_recv_wr && !cap->max_send_wr) ||
+	if (!wants_rq(qp, cap)) {
+		cap->max_recv_wr = 0;
+		cap->max_recv_sge = 0;
+	}
+	if ((!cap->max_recv_wr && !cap->max_send_wr) ||
 	    (cap->max_recv_wr && !size_kernel_rq(dev->mdev, &qp->rq, cap)) ||
 	    (cap->max_send_wr && !size_kernel_sq(dev->mdev, qp, cap)))
 		return verbena_refuse(dev, -EINVAL, "kernel QP of such a size");
 
 	cap->max_send_wr = qp->sq.max_posted;
 	cap->max_send_sge = qp->sq.max_sge;
+	cap->max_inline_data = qp->inline_bytes;
 	qp->sq.offset = size_of(&qp->rq);
-	return alloc_posted(&qp->rq)	     ?:
-		       alloc_posted(&qp->sq) ?:
-					       mlx5r_ring_alloc(dev, &qp->ring,
-								qp->sq.offset + size_of(&qp->sq));
+	if (alloc_posted(&qp->rq) || alloc_posted(&qp->sq))
+		return -ENOMEM;
+	return mlx5r_ring_alloc(dev, &qp->ring,
+				qp->sq.offset + size_of(&qp->sq));
 }
 
 void mlx5r_qp_free_posted(struct mlx5r_qp *qp)
@@ -174,9 +199,12 @@ int mlx5r_qp_join_cqs(struct mlx5r_qp *qp)
 
 static void leave(struct mlx5r_qp *qp, struct ib_cq *ibcq)
 {
-	xa_cmpxchg_irq(&to_mlx5r_cq(ibcq)->qps, qp->qpn, qp, NULL, 0);
-	/* This takes the CQ's lock, so it also waits for a poll that found us. */
-	mlx5r_cq_purge(ibcq, qp->qpn);
+	struct mlx5r_cq *cq = to_mlx5r_cq(ibcq);
+
+	spin_lock_irq(&cq->lock);
+	mlx5r_cq_purge(cq, qp);
+	xa_cmpxchg(&cq->qps, qp->qpn, qp, NULL, 0);
+	spin_unlock_irq(&cq->lock);
 }
 
 void mlx5r_qp_leave_cqs(struct mlx5r_qp *qp)
@@ -189,9 +217,8 @@ static void rewind(struct mlx5r_qp *qp, struct mlx5r_wq *wq, struct ib_cq *ibcq)
 {
 	struct mlx5r_cq *cq = to_mlx5r_cq(ibcq);
 
-	mlx5r_cq_purge(ibcq, qp->qpn);
-
 	spin_lock_irq(&cq->lock);
+	mlx5r_cq_purge(cq, qp);
 	spin_lock(&wq->lock);
 	wq->head = 0;
 	wq->tail = 0;

@@ -71,6 +71,16 @@ struct mlx5r_srq {
 	u32 max_sge;
 	u8 log_stride;
 	bool is_xrc;
+
+	/* The rest is for kernel SRQs. Guards it. Taken under a CQ's lock. */
+	spinlock_t lock;
+	struct mlx5r_srq_slot {
+		u64 wr_id;
+		bool is_posted;
+	} *slots;
+	u32 first_free;
+	u32 last_free;
+	u16 posts;
 };
 
 /* Types that verbs do not have, or have only as IB_QPT_DRIVER. */
@@ -84,6 +94,7 @@ struct mlx5r_srq {
 struct mlx5r_posted {
 	u64 wr_id;
 	u16 position; /* by which the CQE of a send names it */
+	u8 completion; /* an enum ib_wc_opcode */
 };
 
 /* One direction of a QP. A user QP has only the first three. */
@@ -140,7 +151,10 @@ struct mlx5r_qp {
 	/* For QPs that the kernel posts to; NULL for the others. */
 	struct ib_qp *reported_as; /* in completions */
 	struct mlx5_sq_bfreg *doorbell;
+	u32 inline_bytes;
+	/* Guarded by the send queue's lock. */
 	u32 doorbell_half;
+	bool awaits_key; /* the next request must wait for a registration */
 };
 
 #define to_mlx5r_cq(ptr)  container_of(ptr, struct mlx5r_cq, ibcq)
@@ -185,6 +199,31 @@ static inline void *mlx5r_ring_at(const struct mlx5r_ring *ring, size_t offset)
 	       offset_in_page(offset);
 }
 
+static inline struct mlx5_wqe_data_seg
+mlx5r_encode_sge(const struct ib_sge *sge)
+{
+	return (struct mlx5_wqe_data_seg){
+		.byte_count = cpu_to_be32(sge->length),
+		.lkey = cpu_to_be32(sge->lkey),
+		.addr = cpu_to_be64(sge->addr),
+	};
+}
+
+static inline bool mlx5r_wq_is_full(struct mlx5r_wq *wq)
+{
+	/* Pairs with the release in poll.c. */
+	return wq->head - smp_load_acquire(&wq->tail) >= wq->max_posted;
+}
+
+static inline void mlx5r_wq_push(struct mlx5r_wq *wq, u64 wr_id,
+				 enum ib_wc_opcode completion)
+{
+	wq->posted[wq->head & (wq->entries - 1)] =
+		(struct mlx5r_posted){ wr_id, wq->position, completion };
+	/* Pairs with the acquires in poll.c. */
+	smp_store_release(&wq->head, wq->head + 1);
+}
+
 /* ring.c */
 int mlx5r_user_buffer_init(struct mlx5r_user_buffer *buffer,
 			   struct ib_umem *umem, bool page_aligned);
@@ -220,16 +259,23 @@ void mlx5r_cq_init_entries(struct mlx5r_cq *cq);
 int mlx5r_poll_cq(struct ib_cq *ibcq, int room, struct ib_wc *wc);
 int mlx5r_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
 void mlx5r_cq_kick(struct ib_cq *ibcq);
+void mlx5r_cq_kick_if_dead(struct ib_cq *ibcq);
 void mlx5r_cq_flush(struct mlx5r_cq *cq);
-void mlx5r_cq_purge(struct ib_cq *ibcq, u32 qpn);
+void mlx5r_cq_purge(struct mlx5r_cq *cq, struct mlx5r_qp *qp);
 
-/* post.c */
+/* post_send.c */
 int mlx5r_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		    const struct ib_send_wr **bad_wr);
-int mlx5r_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
-		    const struct ib_recv_wr **bad_wr);
 int mlx5r_post_umr(struct ib_qp *ibqp, u32 key, const void *segments,
 		   size_t size);
+
+/* post_recv.c */
+int mlx5r_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+		    const struct ib_recv_wr **bad_wr);
+void mlx5r_srq_link_entries(struct mlx5r_srq *srq);
+int mlx5r_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+			const struct ib_recv_wr **bad_wr);
+bool mlx5r_srq_take_back(struct ib_srq *ibsrq, u16 index, u64 *wr_id);
 
 /* srq.c */
 int mlx5r_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,

@@ -132,18 +132,8 @@ static int destroy(struct mlx5r_dev *dev, struct mlx5r_srq *srq, bool insist)
 static int parse(struct mlx5r_dev *dev, const struct ib_srq_init_attr *init,
 		 struct ib_udata *udata, struct mlx5_ib_create_srq *request)
 {
-	const struct ib_device_attr *limits = &dev->vdev.ibdev.attrs;
-	int err;
+	int err = ib_copy_validate_udata_in(udata, *request, flags);
 
-	if (!udata ||
-	    (init->srq_type != IB_SRQT_BASIC && init->srq_type != IB_SRQT_XRC))
-		return verbena_refuse(dev, -EOPNOTSUPP,
-				      "SRQ for the kernel or for tag matching");
-	if (init->attr.max_wr > limits->max_srq_wr ||
-	    init->attr.max_sge > limits->max_srq_sge)
-		return verbena_refuse(dev, -EINVAL, "SRQ is too large");
-
-	err = ib_copy_validate_udata_in(udata, *request, flags);
 	if (err)
 		return err;
 	if (request->reserved0 || request->reserved1)
@@ -156,43 +146,90 @@ static int parse(struct mlx5r_dev *dev, const struct ib_srq_init_attr *init,
 	return mlx5r_check_user_index(mlx5r_context_of(udata), request->uidx);
 }
 
-int mlx5r_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
-		     struct ib_udata *udata)
+static int adopt_ring(struct mlx5r_srq *srq,
+		      const struct ib_srq_init_attr *init,
+		      struct ib_udata *udata, struct srq_context *context)
 {
-	struct srq_context context = { .pdn = to_mlx5r_pd(ibsrq->pd)->pdn };
-	struct mlx5r_dev *dev = to_mlx5r_dev(ibsrq->device);
-	struct mlx5r_srq *srq = to_mlx5r_srq(ibsrq);
-	struct mlx5_ib_create_srq_resp resp = {};
+	struct ib_device *ibdev = srq->ibsrq.device;
 	struct mlx5_ib_create_srq request;
 	struct ib_umem *umem;
 	int err;
 
-	err = parse(dev, init, udata, &request);
+	err = parse(to_mlx5r_dev(ibdev), init, udata, &request);
 	if (err)
 		return err;
 
-	context.signature = request.flags & MLX5_SRQ_FLAG_SIGNATURE;
+	context->signature = request.flags & MLX5_SRQ_FLAG_SIGNATURE;
 	srq->is_xrc = init->srq_type == IB_SRQT_XRC;
 	if (srq->is_xrc) {
-		context.xrcdn = to_mlx5r_xrcd(init->ext.xrc.xrcd)->xrcdn;
-		context.cqn = mlx5r_cqn(init->ext.cq);
-		context.user_index = request.uidx;
+		context->xrcdn = to_mlx5r_xrcd(init->ext.xrc.xrcd)->xrcdn;
+		context->cqn = mlx5r_cqn(init->ext.cq);
+		context->user_index = request.uidx;
 	}
 
 	umem = ib_umem_get_attr_or_va(
-		ibsrq->device, rdma_udata_to_uverbs_attr_bundle(udata),
+		ibdev, rdma_udata_to_uverbs_attr_bundle(udata),
 		UVERBS_ATTR_CREATE_SRQ_BUF_UMEM, request.buf_addr,
 		lay_out(srq, init->attr.max_wr, init->attr.max_sge), 0);
-	err = mlx5r_ring_adopt(&srq->ring, mlx5r_context_of(udata), umem, false, request.db_addr) ?:
-		      create_in_firmware(dev, srq, &context);
-	if (err)
+	return mlx5r_ring_adopt(&srq->ring, mlx5r_context_of(udata), umem,
+				false, request.db_addr);
+}
+
+static int alloc_ring(struct mlx5r_dev *dev, struct mlx5r_srq *srq, u32 max_wr,
+		      u32 max_sge)
+{
+	int err = mlx5r_ring_alloc(dev, &srq->ring,
+				   lay_out(srq, max_wr, max_sge));
+
+	if (!err)
+		mlx5r_srq_link_entries(srq);
+	return err;
+}
+
+static int alloc_kernel_queue(struct mlx5r_dev *dev, struct mlx5r_srq *srq,
+			      const struct ib_srq_attr *attr)
+{
+	spin_lock_init(&srq->lock);
+	srq->slots = kvzalloc_objs(*srq->slots,
+				   roundup_pow_of_two(attr->max_wr + 1));
+	if (!srq->slots)
+		return -ENOMEM;
+	return alloc_ring(dev, srq, attr->max_wr, attr->max_sge);
+}
+
+int mlx5r_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
+		     struct ib_udata *udata)
+{
+	struct srq_context context = { .pdn = to_mlx5r_pd(ibsrq->pd)->pdn };
+	const struct ib_device_attr *limits = &ibsrq->device->attrs;
+	struct mlx5r_dev *dev = to_mlx5r_dev(ibsrq->device);
+	struct mlx5r_srq *srq = to_mlx5r_srq(ibsrq);
+	struct mlx5_ib_create_srq_resp resp = {};
+	int err;
+
+	if (init->srq_type != IB_SRQT_BASIC &&
+	    (init->srq_type != IB_SRQT_XRC || !udata))
+		return verbena_refuse(dev, -EOPNOTSUPP, "SRQ of type %d",
+				      init->srq_type);
+	if (init->attr.max_wr > limits->max_srq_wr ||
+	    init->attr.max_sge > limits->max_srq_sge)
+		return verbena_refuse(dev, -EINVAL, "SRQ is too large");
+
+	err = udata ? adopt_ring(srq, init, udata, &context) :
+		      alloc_kernel_queue(dev, srq, &init->attr);
+	if (!err)
+		err = create_in_firmware(dev, srq, &context);
+	if (err) {
+		kvfree(srq->slots);
 		return err;
+	}
 
 	ibsrq->ext.xrc.srq_num = srq->srqn;
 	init->attr.max_wr = srq->entries - 1;
 	resp.srqn = srq->srqn;
-	err = xa_err(xa_store_irq(&dev->srqs, srq->srqn, ibsrq, GFP_KERNEL)) ?:
-		      ib_respond_udata(udata, resp);
+	err = xa_err(xa_store_irq(&dev->srqs, srq->srqn, ibsrq, GFP_KERNEL));
+	if (!err && udata)
+		err = ib_respond_udata(udata, resp);
 	if (err)
 		mlx5r_destroy_srq(ibsrq, NULL);
 	return err;
@@ -205,10 +242,13 @@ int mlx5r_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	int err;
 
 	err = destroy(dev, srq, mlx5r_must_destroy(udata));
+	if (err)
+		return err;
+
 	/* Firmware may have given the number to another SRQ by now. */
-	if (!err)
-		xa_cmpxchg_irq(&dev->srqs, srq->srqn, ibsrq, NULL, 0);
-	return err;
+	xa_cmpxchg_irq(&dev->srqs, srq->srqn, ibsrq, NULL, 0);
+	kvfree(srq->slots);
+	return 0;
 }
 
 static int arm_xrc(struct mlx5_core_dev *mdev, u32 srqn, u16 limit)
@@ -291,19 +331,14 @@ int mlx5r_create_spare_srq(struct mlx5r_dev *dev, bool is_xrc,
 		.user_index = MLX5R_NO_NUMBER,
 	};
 	struct mlx5r_srq *srq = kzalloc_obj(*srq);
-	struct mlx5_wqe_srq_next_seg *first;
 	int err;
 
 	if (!srq)
 		return -ENOMEM;
 
 	srq->is_xrc = is_xrc;
-	err = mlx5r_ring_alloc(dev, &srq->ring, lay_out(srq, 1, 1));
-	if (!err) {
-		first = mlx5r_ring_at(&srq->ring, 0);
-		first->next_wqe_index = cpu_to_be16(1);
-		err = create_in_firmware(dev, srq, &context);
-	}
+	err = alloc_ring(dev, srq, 1, 1) ?:
+					   create_in_firmware(dev, srq, &context);
 	if (err)
 		kfree(srq);
 	else

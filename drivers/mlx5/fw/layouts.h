@@ -49,6 +49,9 @@ struct mlx5_ifc_more_q_counters_bits {
 	u8 req_rnr_retries_exceeded[0x20];
 };
 
+/* The hardware reads no more than this of a WQE with a remote address. */
+#define MLX5R_MAX_RDMA_WQE 512
+
 /* Ends a receive's scatter list, unless firmware names another key. */
 #define MLX5R_DEFAULT_TERMINATOR 0x100
 
