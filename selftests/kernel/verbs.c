@@ -99,9 +99,11 @@ static void await_new_device(const char *unused)
 
 static void run(const char *name, enum case_need need)
 {
+	bool is_mlx5 = !strcmp(driver_module(), "mlx5_ib");
 	bool removes = need == NEEDS_RESET || need == NEEDS_UNBIND;
 
-	if (need == NEEDS_VERBENA)
+	if (need == NEEDS_VERBENA ||
+	    need == (is_mlx5 ? NEEDS_VERBENA_ON_MLX5 : NEEDS_VERBENA_ON_HNS))
 		require_verbena("is known to get this wrong");
 
 	/* The module can reach all memory; see nic_pd() there. */

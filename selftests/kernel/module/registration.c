@@ -114,11 +114,6 @@ void fast_registration(void)
 	assert_sent(&pair.from, 1, IB_WC_SUCCESS);
 	assert_received(&pair.to, 2, IB_WC_SUCCESS);
 	assert_region_filled(&pair);
-
-	step("asking for too many pages");
-	assert_true(
-		IS_ERR(ib_alloc_mr(nic_pd(), IB_MR_TYPE_MEM_REG,
-				   nic->attrs.max_fast_reg_page_list_len + 1)));
 }
 
 static void assert_denied(int access, enum ib_wr_opcode opcode, u32 length)
@@ -138,6 +133,73 @@ void fast_registration_limits_access(void)
 		      8);
 	assert_denied(ALL_ACCESS & ~IB_ACCESS_REMOTE_READ, IB_WR_RDMA_READ, 8);
 	assert_denied(ALL_ACCESS, IB_WR_RDMA_READ, REGION_SIZE + 1);
+}
+
+/* The list is too long to fit in a WQE, and the send must wait for it. */
+void registration_in_a_chain(void)
+{
+	const unsigned int pages = BUFFER_SIZE / SZ_4K;
+	struct scatterlist *list = case_alloc(pages * sizeof(*list));
+	struct request *chain = case_alloc(2 * sizeof(*chain));
+	struct ib_mr *mr = region_create(pages);
+	struct pair pair = {};
+	struct buffer *source;
+
+	pair_create(&pair);
+	source = pair.from.buffer;
+	sg_init_table(list, pages);
+	for (unsigned int i = 0; i < pages; i++) {
+		sg_dma_address(&list[i]) =
+			source->dma + (pages - 1 - i) * SZ_4K;
+		sg_dma_len(&list[i]) = SZ_4K;
+	}
+	assert_eq(ib_map_mr_sg(mr, list, pages, NULL, SZ_4K), pages);
+
+	request_init(&chain[0], IB_WR_REG_MR, 1);
+	chain[0].wr.send_flags = 0;
+	chain[0].reg.mr = mr;
+	chain[0].reg.key = mr->lkey;
+	chain[0].reg.access = IB_ACCESS_LOCAL_WRITE;
+	request_init(&chain[1], IB_WR_SEND, 2);
+	chain[1].wr.send_flags |= IB_SEND_FENCE;
+	request_add(&chain[1],
+		    (struct ib_sge){ mr->iova, BUFFER_SIZE, mr->lkey });
+	requests_chain(chain, 2);
+
+	post_receive(&pair.to, 3, 0, BUFFER_SIZE);
+	post(&pair.from, chain);
+	assert_sent(&pair.from, 2, IB_WC_SUCCESS);
+	assert_received(&pair.to, 3, IB_WC_SUCCESS);
+	for (unsigned int i = 0; i < pages; i++)
+		assert_arrived(pair.to.buffer, i * SZ_4K,
+			       source->bytes + (pages - 1 - i) * SZ_4K, SZ_4K);
+}
+
+void local_invalidate(void)
+{
+	struct ib_mr *mr = region_create(PAGES);
+	struct request request;
+	struct pair pair = {};
+
+	pair_create(&pair);
+	for (int round = 0; round < 3; round++) {
+		step("round %d", round);
+		region_register(mr, &pair.to, ALL_ACCESS);
+		access_region(&pair, IB_WR_RDMA_WRITE, mr->rkey, REGION_SIZE,
+			      IB_WC_SUCCESS);
+		assert_region_filled(&pair);
+
+		request_init(&request, IB_WR_LOCAL_INV, 2);
+		request.wr.ex.invalidate_rkey = mr->rkey;
+		skip_unless(!ib_post_send(pair.to.qp, &request.wr, NULL) ||
+				    round,
+			    "the device has no local invalidation");
+		assert_eq(assert_sent(&pair.to, 2, IB_WC_SUCCESS).opcode,
+			  IB_WC_LOCAL_INV);
+	}
+	access_region(&pair, IB_WR_RDMA_WRITE, mr->rkey, 8,
+		      IB_WC_REM_ACCESS_ERR);
+	assert_untouched(pair.to.buffer);
 }
 
 static void invalidate_remotely(struct pair *pair, u32 rkey)

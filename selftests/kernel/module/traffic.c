@@ -220,6 +220,7 @@ static u64 run_atomic(struct pair *pair, enum ib_wr_opcode opcode,
 {
 	struct request request;
 	struct ib_wc wc;
+	int err;
 
 	request_init(&request, opcode, 1);
 	request_add(&request, sge_of(&pair->from, 0, sizeof(u64)));
@@ -227,7 +228,9 @@ static u64 run_atomic(struct pair *pair, enum ib_wr_opcode opcode,
 	request.atomic.rkey = atomic_rkey();
 	request.atomic.compare_add = compare_add;
 	request.atomic.swap = swap;
-	post(&pair->from, &request);
+	err = ib_post_send(pair->from.qp, &request.wr, NULL);
+	skip_unless(err != -EOPNOTSUPP, "the driver posts no atomics");
+	assert_ok(err);
 
 	wc = assert_sent(&pair->from, 1, IB_WC_SUCCESS);
 	assert_eq(wc.opcode, opcode == IB_WR_ATOMIC_CMP_AND_SWP ?
