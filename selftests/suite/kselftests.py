@@ -46,8 +46,10 @@ def programs(old_library: bool = False) -> Path:
 def made_for(nic: str) -> list[str]:
     family = nic.split("-")[0]
     names = (programs() / "kselftest-list.txt").read_text().split()
-    return [name for name in names
-            if name.startswith(("verbs/", f"{family}/", f"abi/{family}_"))]
+    subjects: tuple[str, ...] = ("verbs/", f"{family}/", f"abi/{family}_")
+    if family != "efa":
+        subjects += ("kernel/",)
+    return [name for name in names if name.startswith(subjects)]
 
 
 def worth_debugging(nic: str) -> Sequence[str]:
