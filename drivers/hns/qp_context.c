@@ -354,8 +354,11 @@ int hns_qp_describe_change(struct hns_qp *qp, struct hns_qp_change *change,
 	memset(change->keep, 0xff, size);
 	change->settings = qp->settings;
 
-	if (to == IB_QPS_RESET)
-		memset(&change->settings, 0, sizeof(change->settings));
+	/* The rest stays: the old room for reads decides the access in INIT. */
+	if (to == IB_QPS_RESET) {
+		change->settings.destination = 0;
+		change->settings.asked_traffic_class = 0;
+	}
 	if (to == IB_QPS_INIT && from == IB_QPS_RESET)
 		describe_new_qp(qp, change);
 	if (to == IB_QPS_INIT)
