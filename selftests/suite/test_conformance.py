@@ -63,16 +63,18 @@ class Conforms:
         self.conforms("6.1", True, False)
 
     def mutant_problems(self, file, anchor, replacement):
-        kernel = kernels.kernel("newest", nics.find(self.nic).packaged_modules)
+        nic = nics.find(self.nic)
+        kernel = kernels.kernel("newest", nic.packaged_modules, nic.arch)
         folder = self.scratch()
         tree = folder / "tree"
-        family = nics.find(self.nic).family
+        family = nic.family
         shutil.copytree(build.verbena_modules(kernel.headers, family), tree)
         text = (tree / file).read_text()
         self.assertIn(anchor, text)
         (tree / file).write_text(text.replace(anchor, replacement))
         toolbox.make([f"KDIR={kernel.headers.path}", "GCOV_PROFILE=y",
-                      f"DRIVERS={family}"], "building the mutant", tree)
+                      *kernel.headers.make_flags, f"DRIVERS={family}"],
+                     "building the mutant", tree)
         modules = build.module_tree(kernel, tree.rglob("*.ko"), folder)
 
         # That this returns shows that the model saw nothing wrong.

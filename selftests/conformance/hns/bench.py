@@ -143,5 +143,8 @@ def loaded(guest: Puppet, settings: Iterable[str] = ()) -> Iterator[Bench]:
         # The scenarios that follow still have something to say.
         with guest.step(ABANDONED):
             pass
-    bench.close()
-    bench.unload()
+    # With two hops, in-tree reads past an array to decide if a root may go.
+    is_erratic = "table-hops=2" in bench.settings
+    with bench.aside() if is_erratic else contextlib.nullcontext():
+        bench.close()
+        bench.unload()

@@ -58,4 +58,12 @@ def datagram_bits() -> Bits:
                  if not name.startswith("inline_")})
 
 
+@functools.cache
+def work_doorbell_bits() -> Bits:
+    """Leaves out the field of a CQ's that covers those of a work queue's."""
+    fields = members("hns_doorbell_field")
+    del fields["consumer"]
+    return Bits(fields)
+
+
 UNNAMED = Bits({})

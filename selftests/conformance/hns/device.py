@@ -25,6 +25,7 @@ def load(guest: Puppet) -> None:
         context.query_device()
         context.query_port()
         context.try_qp(Kind.RC)
+        context.qp(Kind.RC, State.INIT).query()
 
 
 def unload(guest: Puppet) -> None:

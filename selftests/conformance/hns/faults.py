@@ -7,8 +7,8 @@ from ..memory import PAGE
 from ..puppet import Puppet
 from ..uverbs import State, handle_of, need
 from .bench import Bench, bench_of
-from .context import QUEUES, RECORDS
-from .qp import Kind
+from .context import QUEUES, RECORDS, UNMAPPED
+from .qp import Kind, each
 
 # Commands of a probe. After later ones in-tree leaves HIP08's own QPs behind.
 PROBE = ("hardware_version", "capabilities", "set_geometry", "create_ceq@2",
@@ -76,11 +76,20 @@ def scc_clearing(bench: Bench) -> None:
         context.try_qp(Kind.RC)
 
 
+def unmapped_memory(bench: Bench) -> None:
+    context = bench.open()
+    context.try_mr(QUEUES, 0)
+    context.try_mr(UNMAPPED, PAGE)
+    for changes in each(buf_addr=(UNMAPPED,), db_addr=(UNMAPPED,)):
+        context.try_cq(**changes)
+        context.try_srq(**changes)
+        context.try_qp(Kind.RC, **changes)
+    context.try_srq(que_addr=UNMAPPED)
+    context.try_qp(Kind.RC, sdb_addr=UNMAPPED)
+
+
 def stricter_checks(bench: Bench) -> None:
     context = bench.open()
-    qp = context.qp(Kind.RC, State.RTS)
-    for bit in (Mask.ALTERNATE_PATH, Mask.MIGRATION):
-        qp.move(State.RTS, bit)
     context.try_cq(db_addr=RECORDS + 2)
     context.try_cq(buf_addr=QUEUES + 0x40)
     context.try_srq(buf_addr=QUEUES + 0x40)

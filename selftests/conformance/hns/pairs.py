@@ -8,8 +8,8 @@ from ..masks import UPWARDS, Mask
 from ..uverbs import State, describe, handle_of, need, within
 from .bench import Bench
 from .context import CHOOSES_CONGESTION, RECORDS, Context
-from .qp import (DEFAULT_V1, IPV4_V2, IPV6_V2, OWN_ADDRESS, Kind, Qp, each,
-                 optional, required, variations)
+from .qp import (DEFAULT_V1, IPV4_V2, IPV6_V2, OWN_ADDRESS, VLAN_V2, Kind, Qp,
+                 each, optional, required, variations)
 from .queues import BUFFERS, RECORD_PLACES
 
 DCQCN, LDCP, HC3, DIP = range(4)
@@ -151,6 +151,11 @@ def shared_congestion(bench: Bench) -> None:
                               cong_type_flags=DIP))
         qps[-1].move(State.RTR, 0, **{"dest.sgid_index": gid})
 
+    qps[0].move(State.RESET)
+    with bench.guest.step("connect to a third address after a reset"):
+        qps[0].move(State.INIT)
+        qps[0].move(State.RTR, 0, **{"dest.sgid_index": VLAN_V2})
+
 
 def flushing(bench: Bench) -> None:
     """A move to ERR tells the device how far the queues are filled."""
@@ -182,4 +187,6 @@ def flushing(bench: Bench) -> None:
         qp.move(State.ERR)
         guest.told("event", guest.await_data(events))
     fill(0, 0)
+    with guest.step("flush a QP that only receives"):
+        context.qp(Kind.RC, State.RTS, max_send_wr=0).move(State.ERR)
     guest.call("close", events)

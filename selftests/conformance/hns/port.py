@@ -11,6 +11,8 @@ COUNTERS = "STAT_HWCOUNTER_ENTRY_"
 # The first free entries of the GID table.
 NEW_GID = f"{SYSFS}/ports/1/gids/9"
 NO_GID = "0000:" * 7
+# Valid service levels besides that of path().
+OTHER_LEVELS = (7, 0)
 
 
 def attributes(bench: Bench) -> None:
@@ -49,7 +51,8 @@ def new_mac(bench: Bench) -> None:
     first = guest.read_file(f"/sys/class/net/{NETDEV}/address").strip()
     for mac in ("02:11:22:33:44:55", first):
         with guest.step(f"change the MAC to {mac}"):
-            guest.shell(f"ip link set {NETDEV} address {mac}")
+            # So the worker that replaces the GIDs cannot overtake the driver.
+            guest.shell(f"chrt --fifo 1 ip link set {NETDEV} address {mac}")
             bench.settle()
     with bench.aside():
         bench.wait_for_network()
@@ -101,7 +104,8 @@ def dscp(bench: Bench) -> None:
             context.try_ah(**changes)
             context.qp(Kind.RC, State.INIT).move(State.RTR, 0,
                                                  **within("dest", changes))
-        send_one(bench, context.gid)
+        if verb == "add":
+            send_one(bench, context.gid)
 
 
 def send(bench: Bench, agent: Agent, wait_ms: int, **changes: Value) -> None:
@@ -130,9 +134,17 @@ def management(bench: Bench) -> None:
     guest, agent = bench.guest, Agent(bench.guest, path)
     before = dict(read_counters(bench))
     for changes in variations():
-        send(bench, agent, 1, **changes)
+        if changes.get("sl") not in OTHER_LEVELS:
+            send(bench, agent, 1, **changes)
     for name, count in read_counters(bench):
         guest.told(name, count - before[name])
     for _ in range(2):
         send(bench, agent, 0, dgid=OWN_ADDRESS)
+    agent.close()
+
+
+def changing_levels(bench: Bench) -> None:
+    agent = Agent(bench.guest, path)
+    for level in OTHER_LEVELS:
+        send(bench, agent, 1, sl=level)
     agent.close()

@@ -24,7 +24,7 @@ REQUIRED = {
 
 # The GID table has the default GID, an IPv4 one, an IPv6 one and a VLAN's, each
 # in both versions. A link-local peer of v2 would need a route.
-DEFAULT_V1, IPV4_V2, IPV6_V2 = 0, 3, 5
+DEFAULT_V1, IPV4_V2, IPV6_V2, VLAN_V2 = 0, 3, 5, 7
 PEERS = {0: "fe80::c9ff:fe00:77",
          2: "::ffff:192.168.78.9", 3: "::ffff:192.168.78.9",
          4: "fd00:78::9", 5: "fd00:78::9",

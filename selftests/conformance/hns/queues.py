@@ -3,10 +3,10 @@
 from ..memory import HUGE, PAGE
 from ..uverbs import handle_of, need
 from .bench import Bench
-from .context import BASIC_SRQ, OTHER_QUEUES, RECORDS, UNMAPPED, XRC_SRQ
+from .context import BASIC_SRQ, OTHER_QUEUES, RECORDS, XRC_SRQ
 
-BUFFERS = (OTHER_QUEUES + 5 * PAGE, HUGE, HUGE + 7 * PAGE, UNMAPPED)
-RECORD_PLACES = (RECORDS + 4, RECORDS + PAGE - 4, HUGE + 0x3008, UNMAPPED)
+BUFFERS = (OTHER_QUEUES + 5 * PAGE, HUGE, HUGE + 7 * PAGE)
+RECORD_PLACES = (RECORDS + 4, RECORDS + PAGE - 4, HUGE + 0x3008)
 RESIZE, LIMIT = 1, 2
 
 

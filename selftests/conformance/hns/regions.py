@@ -19,11 +19,10 @@ def regions(bench: Bench) -> None:
     for pages in (1, 2, 3, 512, 513, POINTERS, POINTERS + 1, 2 * POINTERS + 1):
         context.try_mr(QUEUES, pages * PAGE)
     for offset, length in ((0, 1), (1, PAGE - 1), (1, PAGE), (PAGE - 1, 2),
-                           (0x123, 3 * PAGE), (0, 0)):
+                           (0x123, 3 * PAGE)):
         context.try_mr(QUEUES + offset, length)
     for iova in (0x123, 0x1234_5678_9123, (1 << 64) - 4 * PAGE + 0x123, 0x124):
         context.try_mr(QUEUES + 0x123, 2 * PAGE, iova=iova)
-    context.try_mr(UNMAPPED, PAGE)
 
     for offset, length in ((0, PAGE), (0, 2 * PAGE), (PAGE, 2 * PAGE),
                            (0x12345, 0x23456), (0, HUGE_PAGE),

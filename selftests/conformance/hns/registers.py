@@ -4,7 +4,7 @@ from typing import Any
 
 from ..memory import PAGE
 from ..scenario import Event
-from .bits import bits, members
+from .bits import bits, members, work_doorbell_bits
 
 DIRECT_BAR, DIRECT_WINDOW = 4, 0x10000
 DEPTH_UNIT = 8
@@ -49,6 +49,7 @@ class Registers:
             self.latest[kind, values.get("queue", 0)] = values
             return None
         self.sender = values.get("queue", 0)
+        values = work_doorbell_bits().split(data)
         return Event(kind, shown({"bar": bar, "offset": offset, **values}),
                      "0x0")
 

@@ -47,6 +47,7 @@ def every(is_hip09: bool, seed: int = 0) -> Iterator[Scenario]:
     yield scenario("addresses", port.addresses)
     yield scenario("address handles", port.address_handles)
     yield scenario("management datagrams", port.management)
+    yield scenario("datagrams on two levels", port.changing_levels)
     yield scenario("regions", regions.regions)
     yield scenario("re-registration", regions.reregistration)
     yield scenario("re-registration with other hops", regions.other_hops)
@@ -76,6 +77,7 @@ def every(is_hip09: bool, seed: int = 0) -> Iterator[Scenario]:
         yield scenario(f"hops {tables}, {buffers} and {wqes}", device.tour,
                        f"table-hops={tables}", f"buffer-hops={buffers}",
                        f"wqe-hops={wqes}")
+    yield scenario("unmapped memory", faults.unmapped_memory)
     yield scenario("stricter checks", faults.stricter_checks)
     yield scenario("failing verbs", faults.failing_verbs)
     yield scenario("refused destroys", faults.refused_destroys)
