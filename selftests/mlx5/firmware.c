@@ -4,6 +4,7 @@
  * the model finds whatever is left over when mlx5_core lets go of the device.
  */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -168,13 +169,12 @@ static void destroying_each_object(void)
 static void unmap_doorbells(void)
 {
 	FILE *maps = assert_created(fopen("/proc/self/maps", "r"));
-	char line[256], *start, *end;
+	char line[256];
 
 	while (fgets(line, sizeof(line), maps)) {
-		if (!strstr(line, "/infiniband/uverbs"))
-			continue;
-		assert_eq(sscanf(line, "%p-%p", &start, &end), 2);
-		assert_ok(munmap(start, end - start));
+		if (strstr(line, "/infiniband/uverbs"))
+			assert_ok(
+				munmap((void *)strtoul(line, NULL, 16), PAGE));
 	}
 	fclose(maps);
 }
