@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "lib/backing.h"
 #include "lib/mlx5_objects.h"
 #include "lib/mlx5_uverbs.h"
 
