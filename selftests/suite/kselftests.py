@@ -18,7 +18,7 @@ ABOUT_THE_LINK = (
     "verbs/device", "verbs/ud", "mlx5/capabilities:with_older_interfaces",
     "mlx5/capabilities:with_fewer_counters", "mlx5/counters",
     "mlx5/firmware:probing", "mlx5/mad", "mlx5/multicast", "mlx5/port",
-    "mlx5/states", "mlx5/traffic:every_operation")
+    "mlx5/states", "mlx5/traffic:every_operation", "kernel/verbs")
 
 
 @dataclass

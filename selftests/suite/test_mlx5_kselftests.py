@@ -5,6 +5,7 @@ import unittest
 
 from .. import coverage
 from . import mlx5_trace
+from .kernel_module import BEYOND_THE_INTREE_MLX5, NOT_ON_MLX5
 from .kselftests import ABOUT_THE_LINK, KselftestRun, cases, made_for
 from .support import full
 
@@ -62,7 +63,7 @@ NEED_PTP = {
 DMABUF = cases("mlx5/mr", "pinned_dmabuf.few_pages", "pinned_dmabuf.many_pages")
 
 BEYOND_THE_INTREE_DRIVER = {
-    *DMABUF, *KEPT_BY_FIRMWARE,
+    *DMABUF, *KEPT_BY_FIRMWARE, *BEYOND_THE_INTREE_MLX5,
     *cases("abi/mlx5_mmap", "uars_belong_to_their_context",
            "a_uar_lasts_as_long_as_its_queues"),
     *cases("mlx5/absent", "raw_packet_qps", "work_queues"),
@@ -80,8 +81,8 @@ BEYOND_THE_INTREE_DRIVER = {
 class Mlx5Kselftests(KselftestRun):
     def check_mlx5(self, nic, kernel, skips=frozenset(), **options):
         other_link = NEED_INFINIBAND if nic == "mlx5" else NEED_ROCE
-        report = self.check(nic, other_link | NEED_FAULT_INJECTION | skips,
-                            kernel, **options)
+        skips = {*skips, *other_link, *NEED_FAULT_INJECTION, *NOT_ON_MLX5}
+        report = self.check(nic, skips, kernel, **options)
         self.assertEqual(set(report.trace.checked), {
             f"{name}.c" for name in HEADLINES if name in report.names})
         return report
@@ -115,17 +116,19 @@ class Mlx5Kselftests(KselftestRun):
 
     @full
     def test_intree_infiniband(self):
-        self.check_mlx5("mlx5-ib", "newest", driver="intree",
-                        names=ABOUT_THE_LINK)
+        self.check_mlx5("mlx5-ib", "newest", BEYOND_THE_INTREE_MLX5,
+                        driver="intree", names=ABOUT_THE_LINK)
 
     @full
     def test_debug_roce(self):
         self.judge(coverage.debug_run("mlx5").report,
-                   NEED_INFINIBAND | NEED_PTP | TOO_SLOW_FOR_THE_IOMMU)
+                   NEED_INFINIBAND | NEED_PTP | NOT_ON_MLX5 |
+                   TOO_SLOW_FOR_THE_IOMMU)
 
     @full
     def test_debug_infiniband(self):
-        self.judge(coverage.debug_run("mlx5-ib").report, NEED_ROCE)
+        self.judge(coverage.debug_run("mlx5-ib").report,
+                   NEED_ROCE | NOT_ON_MLX5)
 
 
 class TraceExpectations(unittest.TestCase):
