@@ -40,3 +40,7 @@ class System:
         return self.run(
             "env", f"CROSS_COMPILE={kernels.TOOL_PREFIXES[self.arch]}", "dkms",
             *arguments, "-k", self.release, "-a", MACHINES[self.arch])
+
+    def remove(self) -> None:
+        name, version = self.run("dkms", "status").split(",")[0].split("/")
+        self.dkms("remove", "-m", name, "-v", version)

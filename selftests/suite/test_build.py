@@ -132,8 +132,7 @@ class Dkms(LabTest):
         # The lab itself checks which of the two drivers a guest has loaded.
         system.dkms("install", ".")
         self.lab("ibv_devinfo", kernel=kernel, modules=system.modules)
-        name, version = system.run("dkms", "status").split(",")[0].split("/")
-        system.dkms("remove", "-m", name, "-v", version)
+        system.remove()
         self.lab("ibv_devinfo; ! modinfo verbena_core", kernel=kernel,
                  modules=system.modules, driver="intree")
 
@@ -144,6 +143,22 @@ class Dkms(LabTest):
     @full
     def test_install_and_remove_newest(self):
         self.shadows_and_restores("newest")
+
+    @full
+    def test_install_and_remove_hns(self):
+        """Of the kernels, only 6.1 makes the build look into /boot."""
+        system = dkms.System("6.1", self.scratch(), arch=nics.HNS.arch,
+                             packaged_modules=nics.HNS.packaged_modules)
+        guest = dict(nic="hns", kernel="6.1", modules=system.modules)
+        self.assertRegex(system.dkms("install", "."),
+                         r"Installing \S+/updates/dkms/hns-roce-hw-v2.ko")
+        self.lab("ibv_devinfo", **guest)
+
+        # What was built is removed, even if it could not be built again.
+        (system.mounts["/boot"] / f"vmlinuz-{system.release}").unlink()
+        system.remove()
+        self.lab("ibv_devinfo; ! modinfo verbena_core", driver="intree",
+                 **guest)
 
 
 class Probe(LabTest):
