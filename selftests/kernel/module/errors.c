@@ -131,6 +131,12 @@ void error_state_flushes(void)
 		}
 	}
 
+	step("a request on its own");
+	post_receive(side, 1, 0, 8);
+	assert_received(side, 1, IB_WC_WR_FLUSH_ERR);
+	post_send(side, 2, 0, 8);
+	assert_sent(side, 2, IB_WC_WR_FLUSH_ERR);
+
 	step("after recovery");
 	side_set_state(&pair.from, IB_QPS_RESET);
 	side_set_state(&pair.to, IB_QPS_RESET);
