@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 
 from .. import memory
 from ..layouts import Value
-from ..memory import HUGE, HUGE_PAGE, PAGE, WINDOW_PAGES
+from ..memory import HUGE_PAGE, PAGE, WINDOW_PAGES
 from ..netlink import Netlink
 from ..puppet import Puppet
 from ..scenario import ABANDONED
-from ..uverbs import Refused
+from ..uverbs import Refused, need
 from .context import OTHER_QUEUES, QUEUES, RECORDS, Context
 from .qp import DEFAULT_V1
 
@@ -55,23 +55,29 @@ class Bench:
         self.contexts: list[Context] = []
         with self.aside():
             self.netlink = Netlink(guest)
+            self.provide_memory()
             guest.shell(f"rmmod {MODULE} && modprobe -a ib_umad 8021q")
             guest.set("trace-detail=on")
             guest.shell(NETWORK)
-            self.provide_memory()
             self.wait_for_network()
 
     def aside(self) -> contextlib.AbstractContextManager[None]:
         return self.guest.step("prepare", is_compared=False)
 
     def provide_memory(self) -> None:
-        for area, start, pages in (("first", QUEUES, SCATTERED_PAGES),
-                                   ("second", OTHER_QUEUES, WINDOW_PAGES),
-                                   ("records", RECORDS, 1)):
-            memory.scattered(self.guest, pages, start)
-            memory.locate(self.guest, area, start + PAGE, WINDOW_PAGES)
-        memory.huge(self.guest, HUGE_PAGES)
-        memory.locate(self.guest, "huge", HUGE, HUGE_PAGE // PAGE)
+        """Pins each page once, which may move it out of the kernel's CMA."""
+        guest, context = self.guest, Context(self.guest).furnish()
+        areas = {area: (memory.scattered(guest, pages, start) + PAGE,
+                        WINDOW_PAGES)
+                 for area, start, pages in (
+                     ("first", QUEUES, SCATTERED_PAGES),
+                     ("second", OTHER_QUEUES, WINDOW_PAGES),
+                     ("records", RECORDS, 1))}
+        areas["huge"] = memory.huge(guest, HUGE_PAGES), HUGE_PAGE // PAGE
+        for area, (start, pages) in areas.items():
+            need(context.reg_mr(start, pages * PAGE))
+            memory.locate(guest, area, start, pages)
+        context.close()
 
     def wait_for(self, path: str, start: str) -> None:
         while not self.guest.read_file(path).startswith(start):
