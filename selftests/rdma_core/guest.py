@@ -5,8 +5,8 @@
 usage: guest.py [PATTERN]...
 
 Runs the tests whose names match a shell pattern, or all, and prints a JSON
-object for each. Python starts slowly under emulation, so the tests are
-imported once and the process forks.
+object for each. A pattern that starts with ! leaves tests out. Python starts
+slowly under emulation, so the tests are imported once and the process forks.
 """
 import fnmatch
 import gzip
@@ -96,12 +96,18 @@ def run_in_child(name: str, test: unittest.TestCase) -> tuple[str, str]:
         return outcome, detail
 
 
+def is_chosen(name: str, patterns: list[str]) -> bool:
+    matching = [pattern for pattern in patterns
+                if fnmatch.fnmatchcase(name, pattern.removeprefix("!"))]
+    return bool(matching) and not any(p.startswith("!") for p in matching)
+
+
 def main(patterns: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "tests")
         unpack(folder)
         for name, test in load(folder).items():
-            if not any(fnmatch.fnmatchcase(name, p) for p in patterns):
+            if not is_chosen(name, patterns):
                 continue
             started = time.monotonic()
             outcome, detail = run_in_child(name, test)

@@ -69,17 +69,22 @@ class Mlx5Infiniband(Mlx5):
 
 
 @full
-class Hip08(Comparison):
-    nic = "hns"
+class Hip09(Comparison):
+    nic = "hns09"
     not_modelled = (2,)  # unsupported, or a mailbox command that failed
+    # These take long to skip.
+    left_out = ("!test_efa*", "!test_mlx5*")
 
     def test_all_but_other_vendors(self):
-        """Those of test_efa* and test_mlx5* take long to skip."""
-        self.compare(["test_[!em]*", "test_e[!f]*", "test_m[!l]*"])
+        self.compare(["*", *self.left_out])
 
 
-class Hip09(Hip08):
-    nic = "hns09"
+class Hip08(Hip09):
+    nic = "hns"
+    # Its server may answer before the client has posted a receive, and retries
+    # a few times only. Both drivers give HIP08 the shortest RNR timer,
+    # whatever was asked for, so the guest's scheduler decides the outcome.
+    left_out = (*Hip09.left_out, "!*.test_rdmacm_async_traffic_external_qp")
 
 
 class Verdict(unittest.TestCase):
