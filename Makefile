@@ -4,7 +4,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 PYTHON ?= python3
 
 .PHONY: modules clean kernel-headers demo lint test test-all conformance \
-	coverage help
+	coverage benchmark help
 
 modules clean: kernel-headers
 	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
@@ -15,7 +15,7 @@ kernel-headers:
 			"install linux-headers-VERSION, or set KDIR." >&2; \
 		exit 1; }
 
-demo lint conformance:
+demo lint conformance benchmark:
 	@$(PYTHON) -m selftests.$@
 
 coverage:
@@ -36,4 +36,5 @@ help:
 	@echo 'test-all     every test, on every kernel'
 	@echo 'lint         the linters and type checkers alone'
 	@echo 'conformance  compare what our driver and the in-tree one do'
-	@echo 'coverage     line coverage on the debug kernel; NIC=efa or mlx5 selects'
+	@echo 'coverage     line coverage on the debug kernel; NIC=efa, mlx5 or hns selects'
+	@echo 'benchmark    time create_qp on the HIP08 model under both drivers'

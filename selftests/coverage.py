@@ -17,7 +17,8 @@ from .suite import kselftests
 REQUIRED_PERCENT = 85
 
 # Each folder of drivers/ that is for one family, and the NICs that it drives.
-FAMILIES = {"efa": ("efa",), "mlx5": ("mlx5", "mlx5-ib")}
+FAMILIES = {"efa": ("efa",), "mlx5": ("mlx5", "mlx5-ib"),
+            "hns": ("hns", "hns09")}
 
 # gcov keeps a module's counts after it is unloaded, so removal counts too.
 SAVE_COUNTS = """

@@ -24,14 +24,6 @@ static void set_up(void)
 	qp = raw_srd_defaults(&raw);
 }
 
-static int destroy_if_created(int error, uint32_t command,
-			      const uint32_t *handle)
-{
-	if (!error)
-		raw_destroy(&raw, command, *handle);
-	return error;
-}
-
 static int get_context(const struct uverbs_io *driver)
 {
 	struct uverbs file = raw_open_file();
@@ -60,7 +52,8 @@ static int alloc_pd(const struct uverbs_io *driver)
 {
 	uint32_t handle;
 
-	return destroy_if_created(uverbs_alloc_pd(&raw.file, &handle, driver),
+	return destroy_if_created(&raw.file,
+				  uverbs_alloc_pd(&raw.file, &handle, driver),
 				  IB_USER_VERBS_CMD_DEALLOC_PD, &handle);
 }
 
@@ -68,7 +61,8 @@ static int create_ah(const struct uverbs_io *driver)
 {
 	uint32_t handle;
 
-	return destroy_if_created(raw_create_ah(&raw, &handle, driver),
+	return destroy_if_created(&raw.file,
+				  raw_create_ah(&raw, &handle, driver),
 				  IB_USER_VERBS_CMD_DESTROY_AH, &handle);
 }
 
@@ -76,20 +70,20 @@ static int reg_mr(const struct uverbs_io *driver)
 {
 	uint32_t handle;
 
-	return destroy_if_created(uverbs_reg_mr(&raw.file, raw.pd, &handle,
-						driver),
-				  IB_USER_VERBS_CMD_DEREG_MR, &handle);
+	return destroy_if_created(
+		&raw.file, uverbs_reg_mr(&raw.file, raw.pd, &handle, driver),
+		IB_USER_VERBS_CMD_DEREG_MR, &handle);
 }
 
 static int create_cq(const struct uverbs_io *driver)
 {
-	return destroy_if_created(raw_create_cq(&raw, &cq, driver),
+	return destroy_if_created(&raw.file, raw_create_cq(&raw, &cq, driver),
 				  IB_USER_VERBS_CMD_DESTROY_CQ, &cq.handle);
 }
 
 static int create_qp(const struct uverbs_io *driver)
 {
-	return destroy_if_created(raw_create_qp(&raw, &qp, driver),
+	return destroy_if_created(&raw.file, raw_create_qp(&raw, &qp, driver),
 				  IB_USER_VERBS_CMD_DESTROY_QP, &qp.handle);
 }
 

@@ -29,14 +29,6 @@ static void set_up(void)
 	resize_request.cqe_size = cq.request.cqe_size;
 }
 
-static int destroy_if_created(int error, uint32_t command,
-			      const uint32_t *handle)
-{
-	if (!error)
-		assert_ok(uverbs_destroy(&raw.file, command, *handle, NULL));
-	return error;
-}
-
 static int get_context(const struct uverbs_io *driver)
 {
 	struct uverbs file = mlx5_raw_open_file();
@@ -67,7 +59,8 @@ static int alloc_pd(const struct uverbs_io *driver)
 {
 	uint32_t pd;
 
-	return destroy_if_created(uverbs_alloc_pd(&raw.file, &pd, driver),
+	return destroy_if_created(&raw.file,
+				  uverbs_alloc_pd(&raw.file, &pd, driver),
 				  IB_USER_VERBS_CMD_DEALLOC_PD, &pd);
 }
 
@@ -75,7 +68,8 @@ static int create_ah(const struct uverbs_io *driver)
 {
 	uint32_t ah;
 
-	return destroy_if_created(uverbs_create_ah(&raw.file, raw.pd,
+	return destroy_if_created(&raw.file,
+				  uverbs_create_ah(&raw.file, raw.pd,
 						   gid_index(), device_gid(),
 						   &ah, driver),
 				  IB_USER_VERBS_CMD_DESTROY_AH, &ah);
@@ -85,7 +79,8 @@ static int reg_mr(const struct uverbs_io *driver)
 {
 	uint32_t mr;
 
-	return destroy_if_created(uverbs_reg_mr(&raw.file, raw.pd, &mr, driver),
+	return destroy_if_created(&raw.file,
+				  uverbs_reg_mr(&raw.file, raw.pd, &mr, driver),
 				  IB_USER_VERBS_CMD_DEREG_MR, &mr);
 }
 
@@ -96,6 +91,7 @@ static int alloc_mw(const struct uverbs_io *driver)
 	struct ib_uverbs_alloc_mw_resp response;
 
 	return destroy_if_created(
+		&raw.file,
 		uverbs_command(&raw.file, IB_USER_VERBS_CMD_ALLOC_MW,
 			       UVERBS_IO(&request, &response), driver),
 		IB_USER_VERBS_CMD_DEALLOC_MW, &response.mw_handle);
@@ -108,7 +104,8 @@ static int mw_outcome(size_t size)
 
 static int create_cq(const struct uverbs_io *driver)
 {
-	return destroy_if_created(mlx5_raw_create_cq(&raw, &cq, driver),
+	return destroy_if_created(&raw.file,
+				  mlx5_raw_create_cq(&raw, &cq, driver),
 				  IB_USER_VERBS_CMD_DESTROY_CQ, &cq.handle);
 }
 
@@ -122,7 +119,8 @@ static int resize_cq(const struct uverbs_io *driver)
 	request.cq_handle = cq.handle;
 	error = uverbs_command(&raw.file, IB_USER_VERBS_CMD_RESIZE_CQ,
 			       UVERBS_IO(&request, &response), driver);
-	destroy_if_created(0, IB_USER_VERBS_CMD_DESTROY_CQ, &cq.handle);
+	destroy_if_created(&raw.file, 0, IB_USER_VERBS_CMD_DESTROY_CQ,
+			   &cq.handle);
 	return error;
 }
 
@@ -134,6 +132,7 @@ static int create_srq(const struct uverbs_io *driver)
 	struct ib_uverbs_create_srq_resp response;
 
 	return destroy_if_created(
+		&raw.file,
 		uverbs_command(&raw.file, IB_USER_VERBS_CMD_CREATE_SRQ,
 			       UVERBS_IO(&request, &response), driver),
 		IB_USER_VERBS_CMD_DESTROY_SRQ, &response.srq_handle);
@@ -141,7 +140,8 @@ static int create_srq(const struct uverbs_io *driver)
 
 static int create_qp(const struct uverbs_io *driver)
 {
-	return destroy_if_created(mlx5_raw_create_qp(&raw, &qp, driver),
+	return destroy_if_created(&raw.file,
+				  mlx5_raw_create_qp(&raw, &qp, driver),
 				  IB_USER_VERBS_CMD_DESTROY_QP, &qp.handle);
 }
 
@@ -151,7 +151,8 @@ static int modify_qp(const struct uverbs_io *driver)
 
 	assert_ok(mlx5_raw_create_qp(&raw, &qp, NULL));
 	error = mlx5_raw_advance_qp(&raw, &qp, IBV_QPS_INIT, driver);
-	destroy_if_created(0, IB_USER_VERBS_CMD_DESTROY_QP, &qp.handle);
+	destroy_if_created(&raw.file, 0, IB_USER_VERBS_CMD_DESTROY_QP,
+			   &qp.handle);
 	return error;
 }
 

@@ -2,14 +2,9 @@
 /* The kernel's verbs: loads the module in module/ once for each of its cases. */
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/ethtool.h>
-#include <linux/sockios.h>
-#include <net/if.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -74,23 +69,6 @@ static void await_state(enum case_state wanted)
 			read_text(PARAMETER "report"));
 }
 
-static void reset_function(void)
-{
-	struct ethtool_value command = { ETHTOOL_RESET, ETH_RESET_DEDICATED };
-	struct ifreq request = { .ifr_data = (void *)&command };
-	int fd = socket(AF_INET, SOCK_DGRAM, 0);
-
-	if (!netdev_name())
-		test_skip("there is no netdev to ask for a reset");
-	strncpy(request.ifr_name, netdev_name(), IFNAMSIZ - 1);
-	while (ioctl(fd, SIOCETHTOOL, &request)) {
-		if (errno == EOPNOTSUPP)
-			test_skip("the netdev offers no reset");
-		assert_eq(errno, EBUSY);
-		test_wait_for("an earlier reset to end");
-	}
-}
-
 static void await_new_device(const char *unused)
 {
 	(void)unused;
@@ -117,7 +95,7 @@ static void run(const char *name, enum case_need need)
 	if (removes)
 		await_state(CASE_AWAITS_REMOVAL);
 	if (need == NEEDS_RESET)
-		reset_function();
+		function_reset();
 	if (need == NEEDS_UNBIND)
 		assert_ok(device_unbind());
 	await_state(CASE_PASSED);

@@ -14,6 +14,11 @@ uint8_t *memory_alloc(size_t size)
 	return memset(data, POISON, size);
 }
 
+uintptr_t zeroed_memory(size_t size)
+{
+	return (uintptr_t)memset(memory_alloc(size), 0, size);
+}
+
 struct buffer buffer_of_small_pages(size_t pages)
 {
 	size_t page = getpagesize();

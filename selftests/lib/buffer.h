@@ -21,6 +21,9 @@ struct buffer {
 /* Page-aligned memory full of POISON. */
 uint8_t *memory_alloc(size_t size);
 
+/* The same full of zeroes, by its address, as raw requests want it. */
+uintptr_t zeroed_memory(size_t size);
+
 struct buffer buffer_register(struct ibv_pd *pd, void *data, size_t size,
 			      uint64_t iova, unsigned int access);
 struct buffer buffer_alloc(struct ibv_pd *pd, size_t size, unsigned int access);

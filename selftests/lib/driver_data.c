@@ -37,6 +37,14 @@ static int call_with_request(const struct verb *verb, const void *request,
 		verb->needs_response ? verb->response_size : 0 });
 }
 
+int destroy_if_created(const struct uverbs *file, int error, uint32_t command,
+		       const uint32_t *handle)
+{
+	if (!error)
+		assert_ok(uverbs_destroy(file, command, *handle, NULL));
+	return error;
+}
+
 int call_with_response(const struct verb *verb, void *response, size_t size)
 {
 	return verb->call(&(struct uverbs_io){

@@ -44,6 +44,10 @@ struct verb {
 	struct span zero[3];
 };
 
+/* Returns @error, which is the outcome of creating the object. */
+int destroy_if_created(const struct uverbs *file, int error, uint32_t command,
+		       const uint32_t *handle);
+
 /* Run @verb with its valid request. Returns 0 or an errno. */
 int call_with_response(const struct verb *verb, void *response, size_t size);
 

@@ -101,6 +101,9 @@ void overflow_is_an_event(void)
 		buffer_alloc(nic.pd, UNREAD_SIZE, IBV_ACCESS_LOCAL_WRITE);
 
 	for (int i = 0; i < cq->cqe + 3; i++) {
+		/* A library counts a queue as full until it has polled. */
+		if (i && !(i % QUEUE_DEPTH))
+			pair = pair_into(&nic, cq);
 		post_receive(&pair.receiver, &buffer);
 		post_send(&pair, &buffer);
 	}

@@ -3,10 +3,15 @@
 #include <glob.h>
 #include <infiniband/verbs.h>
 #include <limits.h>
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
+#include <net/if.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -296,6 +301,22 @@ void tune_kernel(const char *path, const char *text)
 	assert_ok(write_text(text, "%s", path));
 }
 
+bool kernel_is_at_least(const char *version)
+{
+	return strverscmp(read_text("/proc/sys/kernel/osrelease"), version) >=
+	       0;
+}
+
+int pinning_errno(int error)
+{
+	int saved = errno;
+
+	if (is_hns() && !driver_is_verbena())
+		error = ENOMEM;
+	errno = saved;
+	return error;
+}
+
 long pinned_pages(void)
 {
 	const char *line = strstr(read_text("/proc/self/status"), "VmPin:");
@@ -375,6 +396,24 @@ void function_rebind(void)
 		run_program("ip link set %s up", netdev_name());
 	}
 	device_wait_until_active();
+}
+
+void function_reset(void)
+{
+	struct ethtool_value command = { ETHTOOL_RESET, ETH_RESET_DEDICATED };
+	struct ifreq request = { .ifr_data = (void *)&command };
+	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+
+	require_disruption();
+	if (!netdev_name())
+		test_skip("there is no netdev to ask for a reset");
+	strncpy(request.ifr_name, netdev_name(), IFNAMSIZ - 1);
+	while (ioctl(fd, SIOCETHTOOL, &request)) {
+		if (errno == EOPNOTSUPP)
+			test_skip("the netdev offers no reset");
+		assert_eq(errno, EBUSY);
+		test_wait_for("an earlier reset to end");
+	}
 }
 
 void device_unbind_if_bound(void)

@@ -46,6 +46,11 @@ __printf(2, 3) int write_text(const char *text, const char *path, ...);
 /* Write @text to a kernel tunable, and put the old value back afterwards. */
 void tune_kernel(const char *path, const char *text);
 
+bool kernel_is_at_least(const char *version);
+
+/* What a verb gives for memory that cannot be pinned because of @error. */
+int pinning_errno(int error);
+
 /* The pages that this process has pinned for DMA. */
 long pinned_pages(void);
 
@@ -62,6 +67,9 @@ int function_bind(void);
 
 /* Skips the case on a real NIC, whose netdev would lose its settings. */
 void function_rebind(void);
+
+/* Ask through the netdev. hclge waits until its last reset is 10 s old. */
+void function_reset(void);
 
 void device_unbind_if_bound(void);
 void device_wait_until_active(void);

@@ -82,3 +82,9 @@ void lab_set_until_end(const char *setting, const char *restore)
 	test_defer(restore_setting, restore);
 	lab_set("%s", setting);
 }
+
+void raise_event(const char *name, uint32_t number)
+{
+	require_model();
+	lab_set("async-event=%s:%u", name, number);
+}

@@ -19,12 +19,15 @@ __printf(1, 2) void lab_set(const char *format, ...);
 /* Apply @setting to the model, and @restore once the case is over. */
 void lab_set_until_end(const char *setting, const char *restore);
 
+/* Have the model raise the event @name about the object or port @number. */
+void raise_event(const char *name, uint32_t number);
+
 /* Write a mark into the trace. Outside the lab, this does nothing. */
 __printf(1, 2) void lab_mark(const char *format, ...);
 
 /*
  * Say which commands the device must have got since the last of these two calls.
- * The host checks it against the trace; mlx5_trace.py and hns_trace.py in
+ * The host checks it against the trace; mlx5_trace.py and hns_marks.py in
  * selftests/suite/ have the syntax. A real NIC has no trace.
  */
 #define trace_ignore() lab_mark("ignore")

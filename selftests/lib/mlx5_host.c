@@ -84,9 +84,3 @@ void fail_next_command(const char *name)
 {
 	fail_command(name, 1);
 }
-
-void raise_event(const char *name, uint32_t number)
-{
-	require_model();
-	lab_set("async-event=%s:%u", name, number);
-}

@@ -29,7 +29,4 @@ void reload_without_capabilities(const char *names);
 void fail_command(const char *name, unsigned int nth);
 void fail_next_command(const char *name);
 
-/* Have the model raise the event @name about the object or port @number. */
-void raise_event(const char *name, uint32_t number);
-
 #endif

@@ -53,11 +53,6 @@ uint32_t mlx5_raw_device_flags(void)
 	return response.flags;
 }
 
-static uintptr_t zeroed_memory(size_t size)
-{
-	return (uintptr_t)memset(memory_alloc(size), 0, size);
-}
-
 struct mlx5_raw_cq mlx5_raw_cq_defaults(void)
 {
 	return (struct mlx5_raw_cq){

@@ -138,3 +138,11 @@ struct ibv_async_event await_async_event(struct ibv_context *context,
 	while (event.event_type != type);
 	return event;
 }
+
+void assert_cut_off(const struct nic *nic)
+{
+	await_async_event(nic->context, IBV_EVENT_DEVICE_FATAL);
+	assert_eq(pinned_pages(), 0);
+	assert_refused(ibv_alloc_pd(nic->context), EIO);
+	assert_ok(ibv_close_device(nic->context));
+}

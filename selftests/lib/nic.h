@@ -58,4 +58,7 @@ struct ibv_async_event take_async_event(struct ibv_context *context);
 struct ibv_async_event await_async_event(struct ibv_context *context,
 					 enum ibv_event_type type);
 
+/* The context has lost its device, and with it all pinned memory. */
+void assert_cut_off(const struct nic *nic);
+
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "backing.h"
+#include "host.h"
 #include "srq_cases.h"
 
 struct pair rc_into(const struct nic *nic, struct ibv_srq *srq)
@@ -102,9 +103,12 @@ void a_target_serves_the_srqs_of_its_domain(void)
 	assert_delivers(&pair, 100);
 	assert_errno(ibv_close_xrcd(here), EBUSY);
 
+	/* libhns cannot poll a completion of a QP that another context has. */
 	test_step("an SRQ of another context");
 	there.qp = pair.receiver.qp;
-	assert_delivers(&(struct pair){ other, pair.sender, there }, 101);
+	if (!is_hns())
+		assert_delivers(&(struct pair){ other, pair.sender, there },
+				101);
 
 	test_step("an SRQ of another domain");
 	foreign.qp = pair.receiver.qp;

@@ -64,21 +64,13 @@ static void a_killed_process_leaves_nothing(void)
 	assert_delivers(&survivor, 101);
 }
 
-static void assert_cut_off(const struct pair *pair)
-{
-	await_async_event(pair->nic.context, IBV_EVENT_DEVICE_FATAL);
-	assert_eq(pinned_pages(), 0);
-	assert_refused(ibv_alloc_pd(pair->nic.context), EIO);
-	assert_ok(ibv_close_device(pair->nic.context));
-}
-
 static void the_module_is_unloaded(void)
 {
 	struct pair pair = hold_everything();
 
 	device_rebind_at_end();
 	run_program("rmmod %s", driver_module());
-	assert_cut_off(&pair);
+	assert_cut_off(&pair.nic);
 }
 
 static void mlx5_core_lets_go(void)
@@ -88,7 +80,7 @@ static void mlx5_core_lets_go(void)
 	core_reload_at_end();
 	pair = hold_everything();
 	function_unbind_if_bound();
-	assert_cut_off(&pair);
+	assert_cut_off(&pair.nic);
 }
 
 const struct test tests[] = {

@@ -2,7 +2,6 @@
 /* What "rdma resource" shows of the objects. */
 #include <stdio.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "lib/mlx5.h"
@@ -34,13 +33,11 @@ static void shows_the_subtype_of_a_dci(void)
 {
 	struct pair pair = mlx5_pair(DC);
 	const char *line = show_qp(pair.sender.qp->qp_num);
-	struct utsname kernel;
 
 	assert_true(strstr(line, " state RTS "));
 
 	/* Netlink has had subtypes since Linux 6.10. */
-	assert_ok(uname(&kernel));
-	if (strverscmp(kernel.release, "6.10") >= 0)
+	if (kernel_is_at_least("6.10"))
 		assert_true(strstr(line, " subtype DCI "));
 }
 

@@ -17,6 +17,8 @@ static void query_returns_what_was_set(void)
 	got = assert_query_returns_what_is_set(&f);
 	assert_eq(got.path_mig_state, IBV_MIG_MIGRATED);
 	assert_eq(got.ah_attr.static_rate, IBV_RATE_10_GBPS);
+	assert_eq(got.ah_attr.grh.traffic_class,
+		  f.attr.ah_attr.grh.traffic_class);
 	if (!is_roce(&f.pair.nic))
 		assert_eq(got.ah_attr.sl, f.attr.ah_attr.sl);
 }

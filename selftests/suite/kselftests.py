@@ -5,9 +5,9 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..lab import build, cache, rootfs, run
+from ..lab import build, cache, nics, rootfs, run
 from ..lab.options import Options
-from . import kernel_module, ktap, mlx5_trace
+from . import hns_marks, kernel_module, ktap, marks, mlx5_trace
 from .support import COMMAND_SECONDS, LabTest
 
 # A case that probes again and again takes minutes on a busy host.
@@ -20,13 +20,19 @@ ABOUT_THE_LINK = (
     "mlx5/firmware:probing", "mlx5/mad", "mlx5/multicast", "mlx5/port",
     "mlx5/states", "mlx5/traffic:every_operation", "kernel/verbs")
 
+# What takes another way through the hns driver on HIP08 than on HIP09.
+ABOUT_HIP08 = (
+    "hns/cq:moderation_reaches_firmware", "hns/low_memory", "hns/mr",
+    "hns/port", "hns/probe:commands_of_the_revision",
+    "hns/resets:during_commands", "hns/scc", "hns/traffic")
+
 
 @dataclass
 class Report:
     # The arguments of run_kselftests.sh.
     names: Sequence[str]
     outcome: ktap.Outcome
-    trace: mlx5_trace.Verdict
+    trace: marks.Verdict
     # All that went wrong in the cases, the trace, the kernel and the model.
     failures: list[str]
 
@@ -35,8 +41,10 @@ def cases(program: str, *names: str) -> set[str]:
     return {f"{program}:{name}" for name in names}
 
 
-def programs(old_library: bool = False) -> Path:
+def programs(old_library: bool = False, arch: str = "amd64") -> Path:
     """Returns a folder to share with guests; it has run_kselftests.sh."""
+    if arch == "arm64":
+        return build.program("selftests", ["FAMILIES=hns"], arch=arch)
     if old_library:
         return build.program(
             "selftests", [f"RDMA_CORE={rootfs.old_rdma_core()}"], "-old")
@@ -44,8 +52,8 @@ def programs(old_library: bool = False) -> Path:
 
 
 def made_for(nic: str) -> list[str]:
-    family = nic.split("-")[0]
-    names = (programs() / "kselftest-list.txt").read_text().split()
+    family, arch = nics.find(nic).family, nics.find(nic).arch
+    names = (programs(arch=arch) / "kselftest-list.txt").read_text().split()
     subjects: tuple[str, ...] = ("verbs/", f"{family}/", f"abi/{family}_")
     if family != "efa":
         subjects += ("kernel/",)
@@ -53,6 +61,8 @@ def made_for(nic: str) -> list[str]:
 
 
 def worth_debugging(nic: str) -> Sequence[str]:
+    if nic == "hns":
+        return ABOUT_HIP08
     if nic != "mlx5-ib":
         return made_for(nic)
     # Behind an emulated IOMMU, each of these takes minutes.
@@ -66,14 +76,18 @@ def execute(nic: str, names: Sequence[str], share: Path, epilogue: str = "",
     script = (f"export RDMA_DRIVER={driver} TEST_TIMEOUT={CASE_SECONDS}\n"
               'status=0; ./run_kselftests.sh "$@" || status=$?\n'
               f"{epilogue}\nexit $status")
+    # On amd64, libhns crashes when it writes a direct WQE.
+    settings = ["no-cap=direct-wqe"] * ((nic, kernel) == ("hns09", "debug"))
+    checker = hns_marks if nics.find(nic).family == "hns" else mlx5_trace
     with cache.scratch() as folder:
-        options = Options(nic, kernel, driver, share=share, cpus=2,
-                          trace=folder / "trace", timeout=COMMAND_SECONDS)
+        options = Options(nic, kernel, driver, settings=settings, share=share,
+                          cpus=2, trace=folder / "trace",
+                          timeout=COMMAND_SECONDS)
         if any(name.startswith("kernel") for name in names):
             kernel_module.build_for(options, share)
         result = run.run(options, ["sh", "-ec", script, "-", *names], True)
         with open(folder / "trace") as lines:
-            trace = mlx5_trace.check(lines)
+            trace = checker.check(lines)
 
     outcome = ktap.parse(result.output())
     failures = [*outcome.failures, *trace.failures, *result.problems]
@@ -103,7 +117,8 @@ class KselftestRun(LabTest):
     def check(self, nic: str, skips: Set[str], kernel: str,
               driver: str = "verbena", old_library: bool = False,
               names: Sequence[str] = ()) -> Report:
-        report = execute(nic, names or made_for(nic), programs(old_library),
-                         kernel=kernel, driver=driver)
+        share = programs(old_library, nics.find(nic).arch)
+        report = execute(nic, names or made_for(nic), share, kernel=kernel,
+                         driver=driver)
         self.judge(report, skips, driver, old_library)
         return report

@@ -9,10 +9,8 @@ held when the word was first used, until the device is set up again.
 """
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any
 
-Record = dict[str, Any]
+from .marks import Record, Verdict
 
 # The half of the record, the bit offset and the width.
 Field = tuple[str, int, int]
@@ -36,14 +34,6 @@ FIELDS: dict[str, dict[str, Field]] = {
     **dict.fromkeys(("rst2init_qp", "init2init_qp", "init2rtr_qp", "rtr2rts_qp",
                      "rts2rts_qp", "qp_2err", "qp_2rst"), TRANSITION),
 }
-
-
-@dataclass
-class Verdict:
-    # How many expectations each source file had.
-    checked: dict[str, int] = field(default_factory=dict)
-    failures: list[str] = field(default_factory=list)
-    sets_freed_in_use: int = 0
 
 
 def read(command: Record, name: str) -> int:
@@ -77,13 +67,8 @@ def check(lines: Iterable[str]) -> Verdict:
     words: dict[str, int] = {}
     for record in map(json.loads, lines):
         if "mark" in record:
-            if record["mark"].startswith("expect "):
-                _, place, expected = record["mark"].split(" ", 2)
-                file = place.split(":")[0]
-                verdict.checked[file] = verdict.checked.get(file, 0) + 1
-                if found := mismatch(expected, commands, words):
-                    verdict.failures.append(
-                        f"{place}: expected {expected}; {found}")
+            verdict.judge(record["mark"],
+                          lambda expected: mismatch(expected, commands, words))
             commands = []
         elif record.get("event") == "counter-set-in-use":
             verdict.sets_freed_in_use += 1

@@ -27,6 +27,12 @@ MLX5_MISTAKES = (
     (r"struct mlx5_ib_tso_caps tso_caps",
      "struct mlx5_ib_cqe_comp_caps tso_caps", "tso_caps differs in type"),
 )
+HNS_MISTAKES = (
+    (r"DIRECT_WQE = 1 << 5", "DIRECT_WQE = 1 << 4",
+     "DIRECT_WQE differs in value"),
+    (r"(__u8 tc_mode;)(\s*)(__u8 priority;)", r"\3\2\1",
+     "tc_mode differs in offset"),
+)
 
 
 def newest_uapi():
@@ -44,6 +50,7 @@ class Headers(LabTest):
     def test_every_kind_of_mistake_is_found(self):
         self.assert_found(HEADERS / "efa-abi.h", EFA_MISTAKES)
         self.assert_found(HEADERS / "mlx5-abi.h", MLX5_MISTAKES)
+        self.assert_found(HEADERS / "hns-abi.h", HNS_MISTAKES)
 
     def assert_found(self, header, mistakes):
         folder = self.scratch()

@@ -19,6 +19,10 @@ class Coverage(unittest.TestCase):
         self.assertGreaterEqual(self.folders("mlx5")["drivers/mlx5/"],
                                 coverage.REQUIRED_PERCENT)
 
+    def test_hns(self):
+        self.assertGreaterEqual(self.folders("hns")["drivers/hns/"],
+                                coverage.REQUIRED_PERCENT)
+
     def test_every_folder_of_drivers(self):
         folders = self.folders(*coverage.FAMILIES)
         self.assertIn("drivers/core/", folders)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queues and completion channels. */
 #include "lib/endpoint.h"
+#include "lib/host.h"
 
 /* A large host has hundreds of vectors; the first ones and the last will do. */
 #define LEADING_VECTORS 8
@@ -20,7 +21,9 @@ static void depth_is_at_least_the_request(void)
 
 		test_step("%d entries", depths[i]);
 		cq = nic_create_cq(&nic, depths[i]);
-		assert_ge(cq->cqe, depths[i]);
+
+		/* hns reports its last index, and can fill the whole ring. */
+		assert_ge(cq->cqe + is_hns(), depths[i]);
 		assert_ok(ibv_destroy_cq(cq));
 	}
 }

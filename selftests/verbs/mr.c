@@ -69,7 +69,8 @@ static void hole_is_refused(void)
 	long before = pinned_pages();
 
 	assert_ok(munmap(memory + 6 * page, page));
-	assert_refused(ibv_reg_mr(nic.pd, memory, 8 * page, 0), EFAULT);
+	assert_refused(ibv_reg_mr(nic.pd, memory, 8 * page, 0),
+		       pinning_errno(EFAULT));
 	assert_eq(pinned_pages(), before);
 }
 
@@ -80,7 +81,7 @@ static void read_only_memory_cannot_be_written(void)
 
 	assert_ok(mprotect(memory, 64, PROT_READ));
 	assert_refused(ibv_reg_mr(nic.pd, memory, 64, IBV_ACCESS_LOCAL_WRITE),
-		       EFAULT);
+		       pinning_errno(EFAULT));
 	assert_created(ibv_reg_mr(nic.pd, memory, 64, 0));
 }
 
@@ -90,8 +91,13 @@ static void nonsense_is_refused(void)
 	uint8_t *memory = memory_alloc(64);
 	uint64_t iova = (uintptr_t)memory;
 
-	assert_refused(ibv_reg_mr(nic.pd, memory, 0, 0), EINVAL);
-	assert_refused(ibv_reg_mr(nic.pd, memory, SIZE_MAX, 0), EINVAL);
+	/* libhns refuses by itself, and sets no errno. */
+	assert_true(!ibv_reg_mr(nic.pd, memory, 0, 0));
+	if (!is_hns())
+		assert_eq(errno, EINVAL);
+
+	assert_refused(ibv_reg_mr(nic.pd, memory, SIZE_MAX, 0),
+		       pinning_errno(EINVAL));
 	assert_refused(ibv_reg_mr_iova2(nic.pd, memory, 64, iova + 1, 0),
 		       EINVAL);
 	assert_refused(ibv_reg_mr(nic.pd, memory, 64, IBV_ACCESS_REMOTE_WRITE),
