@@ -13,7 +13,7 @@ from ..memory import HUGE_PAGE, PAGE, WINDOW_PAGES
 from ..netlink import Netlink
 from ..puppet import Puppet
 from ..scenario import ABANDONED
-from ..uverbs import Refused, need
+from ..uverbs import Refused, handle_of, need
 from .context import OTHER_QUEUES, QUEUES, RECORDS, Context
 from .qp import DEFAULT_V1
 
@@ -66,7 +66,8 @@ class Bench:
 
     def provide_memory(self) -> None:
         """Pins each page once, which may move it out of the kernel's CMA."""
-        guest, context = self.guest, Context(self.guest).furnish()
+        guest, context = self.guest, Context(self.guest)
+        context.pd = handle_of(need(context.alloc_pd()))
         areas = {area: (memory.scattered(guest, pages, start) + PAGE,
                         WINDOW_PAGES)
                  for area, start, pages in (
