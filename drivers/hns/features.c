@@ -70,22 +70,29 @@ static const struct verbena_feature congestion_features[] = {
 	ALGORITHM(DIP, CONNECTED_QP),
 };
 
-#define OFFER(dev, table)                                                    \
-	((dev)->table = (struct verbena_features){ table, ARRAY_SIZE(table), \
-						   (dev)->fw.caps.features })
+static void offer(struct hns_dev *dev, struct verbena_features *features,
+		  const struct verbena_feature *rows, size_t count)
+{
+	features->rows = rows;
+	features->count = count;
+	features->caps = dev->fw.caps.features;
+}
 
 void hns_features_init(struct hns_dev *dev)
 {
-	OFFER(dev, verbs_features);
-	OFFER(dev, context_features);
-	OFFER(dev, congestion_features);
+	offer(dev, &dev->verbs_features, verbs_features,
+	      ARRAY_SIZE(verbs_features));
+	offer(dev, &dev->context_features, context_features,
+	      ARRAY_SIZE(context_features));
+	offer(dev, &dev->congestion_features, congestion_features,
+	      ARRAY_SIZE(congestion_features));
 }
 
 int hns_check_qp_type(struct hns_dev *dev, enum ib_qp_type type, bool is_user)
 {
 	u32 unused;
 
-	if (type >= BITS_PER_TYPE(u32) ||
+	if (type >= BITS_PER_TYPE(unused) ||
 	    verbena_features_encode(&dev->verbs_features,
 				    is_user ? USER_QP : KERNEL_QP, BIT(type),
 				    &unused))

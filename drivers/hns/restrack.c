@@ -36,7 +36,7 @@ static int put_cq_details(struct sk_buff *message, struct ib_cq *ibcq)
 	const struct hns_cq *cq = to_hns_cq(ibcq);
 	const struct detail details[] = {
 		{ "cq_depth", cq->depth },
-		{ "cons_index", data_race(cq->consumer) },
+		{ "cons_index", READ_ONCE(cq->consumer) },
 		{ "cqe_size", cq->cqe_size },
 		{ "arm_sn", READ_ONCE(cq->sequence) },
 		{},
@@ -91,10 +91,14 @@ static int put_context(struct sk_buff *message, struct ib_device *ibdev,
 		       u8 query, const struct hns_object *object)
 {
 	u8 context[HNS_CONTEXT_SIZE];
+	int err;
 
-	return hns_mail_query(&to_hns_dev(ibdev)->fw, query, object->number, context, sizeof(context)) ?:
-		       nla_put(message, RDMA_NLDEV_ATTR_RES_RAW,
-			       sizeof(context), context);
+	err = hns_mail_query(&to_hns_dev(ibdev)->fw, query, object->number,
+			     context, sizeof(context));
+	if (err)
+		return err;
+	return nla_put(message, RDMA_NLDEV_ATTR_RES_RAW, sizeof(context),
+		       context);
 }
 
 static int put_raw_cq(struct sk_buff *message, struct ib_cq *ibcq)
@@ -121,7 +125,7 @@ static int put_raw_qp(struct sk_buff *message, struct ib_qp *ibqp)
 	struct hns_fw *fw = &to_hns_dev(ibqp->device)->fw;
 	struct hns_qp *qp = to_hns_qp(ibqp);
 	u32 scc = qp->congestion == HNS_DIP ?
-			  data_race(qp->settings.destination) :
+			  READ_ONCE(qp->settings.destination) :
 			  qp->object.number;
 	struct {
 		u8 qp[HNS_QPC_SIZE_HIP09];
