@@ -129,12 +129,13 @@ static int join_cq(struct ib_cq *ibcq, struct hns_qp *qp)
 /* Lets events and completions find the QP. */
 static int publish(struct hns_dev *dev, struct hns_qp *qp)
 {
-	int err = join_cq(qp->ibqp.send_cq, qp) ?:
-						  join_cq(qp->ibqp.recv_cq, qp);
+	int err = join_cq(qp->ibqp.send_cq, qp);
 
-	return err   ?:
-		       xa_insert_irq(&dev->qps, qp->object.number, qp,
-				     GFP_KERNEL);
+	if (!err)
+		err = join_cq(qp->ibqp.recv_cq, qp);
+	if (err)
+		return err;
+	return xa_insert_irq(&dev->qps, qp->object.number, qp, GFP_KERNEL);
 }
 
 static void release(struct hns_dev *dev, struct hns_qp *qp)
