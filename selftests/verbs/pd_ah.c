@@ -106,6 +106,7 @@ static void threads_share_a_peer(void)
 	struct nic nic = nic_open();
 	pthread_t threads[3];
 
+	require_datagrams();
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
 		assert_ok(pthread_create(&threads[i], NULL,
 					 send_through_new_ahs, &nic));
