@@ -16,7 +16,7 @@
  *   mlx5r_umr.waiters_lock
  *   mlx5r_cq.lock
  *   mlx5r_gsi.lock
- *   mlx5r_wq.lock
+ *   mlx5r_wq.lock or mlx5r_srq.lock
  */
 #ifndef MLX5R_H
 #define MLX5R_H
