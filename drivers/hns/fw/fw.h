@@ -76,6 +76,7 @@ struct hns_table {
 	/* Guards the pages. Held while firmware is told of one. */
 	struct mutex lock;
 	struct xarray pages[HNS_MAX_TABLE_HOPS + 1]; /* of each level */
+	u32 spare; /* an object whose page stays while empty */
 };
 
 struct hns_scc {

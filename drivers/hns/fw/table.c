@@ -197,11 +197,24 @@ int hns_table_get(struct hns_fw *fw, struct hns_table *table, u32 number,
 	return err;
 }
 
+/* Zeroing a large page for each short-lived QP would outweigh its commands. */
+static void keep_as_spare(struct hns_fw *fw, struct hns_table *table,
+			  u32 number)
+{
+	if (index_at_level(table, table->spare, table->hops) !=
+	    index_at_level(table, number, table->hops))
+		prune(fw, table, table->spare);
+	table->spare = number;
+}
+
 void hns_table_put(struct hns_fw *fw, struct hns_table *table, u32 number)
 {
 	mutex_lock(&table->lock);
 	find_page(table, number, table->hops)->users--;
-	prune(fw, table, number);
+	if (table->commands)
+		prune(fw, table, number);
+	else
+		keep_as_spare(fw, table, number);
 	mutex_unlock(&table->lock);
 }
 
