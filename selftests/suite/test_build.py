@@ -108,6 +108,7 @@ class Build(LabTest):
 
 
 class Dkms(LabTest):
+    @full
     def test_demo(self):
         demo = subprocess.run(["make", "demo"], cwd=cache.CHECKOUT, text=True,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
