@@ -23,7 +23,8 @@ HNAE3 = Path("drivers/net/ethernet/hisilicon/hns3/hnae3.ko")
 BOOT_MODULES = ("virtio_pci", "virtio_blk", "virtio_console", "virtio_net",
                 "crc32c_generic", "erofs", "overlay", "9pnet_virtio", "9p")
 RDMA_MODULES = ("ib_core", "ib_uverbs", "ib_umad", "rdma_ucm", "rdma_rxe",
-                "crc16", "udmabuf")
+                "crc16", "udmabuf", "8021q", "ib_ipoib", "nvme_rdma",
+                "nvmet_rdma")
 
 # What the lab takes from a kernel's sources.
 SOURCE_PARTS = ("drivers/infiniband/hw/efa", "include/uapi/rdma",

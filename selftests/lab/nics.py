@@ -22,22 +22,19 @@ class Nic:
     arch: str = "amd64"
     # Modules that it needs, and that `module` does not depend on.
     siblings: tuple[str, ...] = ()
-    # Modules that its guests have, but do not load.
-    spares: tuple[str, ...] = ()
 
     @property
     def packaged_modules(self) -> tuple[str, ...]:
         """What guests need of a packaged kernel, besides the RDMA core."""
         if self.intree_folder:
             return ()
-        return self.module, *self.siblings, *self.spares
+        return self.module, *self.siblings
 
 
 NAMES = ("efa", "mlx5", "mlx5-ib", "hns", "hns09", "hns09-vf")
 
 HNS = Nic("hns", "hns_roce_hw_v2", base_module="hns3", is_roce=True,
-          arch="arm64", siblings=("hclge", "hclgevf", "hns3"),
-          spares=("8021q",))
+          arch="arm64", siblings=("hclge", "hclgevf", "hns3"))
 
 MODELLED = {
     "efa": Nic("efa", "efa", "drivers/infiniband/hw/efa",

@@ -7,6 +7,7 @@ from . import cache, debian, toolbox
 PACKAGES = (
     "ibverbs-providers", "ibverbs-utils", "rdmacm-utils", "rdma-core",
     "python3-pyverbs", "perftest", "libfabric-bin", "ucx-utils",
+    "openmpi-bin", "opensm", "infiniband-diags", "nvme-cli",
     "iproute2", "iputils-ping", "kmod", "mount", "pciutils", "procps",
     "strace",
 )
