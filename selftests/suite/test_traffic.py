@@ -157,6 +157,9 @@ cat /sys/class/infiniband/$RDMA_DEV/device/net/*/statistics/tx_bytes \
 # The probe for write combining is a race, which a busy host can lose.
 EXPECTED_LOG = re.compile("mlx5_pci_vsc_init|mlx5e_tc_post_act_init|"
                           "Write combining is not supported")
+# The debug kernel's objection to a page in two MRs, which the lab judges.
+SHARED_PAGE = re.compile(r".*cacheline tracking EEXIST(?s:.*?)Mapped at:"
+                         r"(?:\n.*\]  .*)*")
 
 
 class Mlx5Traffic(Pairs):
@@ -170,8 +173,9 @@ class Mlx5Traffic(Pairs):
             self.assertEqual(
                 (share / "rping.1").read_text().count("ping data"), 5)
         for log in share.glob("log.[01]"):
+            text = SHARED_PAGE.sub("", log.read_text())
             self.assertEqual(
-                [line for line in re.findall(".*mlx5.*", log.read_text())
+                [line for line in re.findall(".*mlx5.*", text)
                  if not EXPECTED_LOG.search(line)], [])
         self.check_counters(share, names)
         self.check_trace(share / "trace")
