@@ -8,7 +8,7 @@
 #define LOOPBACK_ADDRESS BIT_ULL(48)
 
 static bool store(struct hns *hns, u32 index, const __le32 *gid, u32 kind,
-		  u64 mac)
+		  u64 mac, u16 vlan)
 {
 	static const enum route_header headers[] = {
 		[HNS_GID_ROCE_V1] = ROUTE_GRH,
@@ -25,6 +25,7 @@ static bool store(struct hns *hns, u32 index, const __le32 *gid, u32 kind,
 	address->header = is_zero(gid, sizeof(address->gid)) ? ROUTE_LOCAL :
 							       headers[kind];
 	address->mac = mac;
+	address->vlan = vlan;
 	return true;
 }
 
@@ -36,7 +37,7 @@ bool hns_set_gid(struct hns_command *command)
 		return hns_violation(command->hns, "there is no GID %u", index);
 	return store(command->hns, index,
 		     command->payload + WORDS(HNS_GID_OFFSET),
-		     hns_get(command->payload, HNS_GID_KIND), 0);
+		     hns_get(command->payload, HNS_GID_KIND), 0, 0);
 }
 
 bool hns_set_mac(struct hns_command *command)
@@ -54,13 +55,16 @@ bool hns_set_address(struct hns_command *command)
 {
 	const __le32 *second = command->descriptors[1].payload;
 	u32 index = hns_get(second, HNS_ADDRESS1_INDEX);
+	bool has_vlan = hns_get(command->payload, HNS_ADDRESS0_HAS_VLAN);
 	struct hns *hns = command->hns;
 
 	if (!hns->roce.address_pages[index / HNS_ADDRESSES_PER_PAGE])
 		return hns_violation(hns, "address %u has no page", index);
 	return store(hns, index, command->payload + WORDS(HNS_ADDRESS0_OFFSET),
 		     hns_get(command->payload, HNS_ADDRESS0_KIND),
-		     hns_get(second, HNS_ADDRESS1_MAC));
+		     hns_get(second, HNS_ADDRESS1_MAC),
+		     has_vlan ? hns_get(command->payload, HNS_ADDRESS0_VLAN) :
+				0);
 }
 
 bool hns_address_page(struct hns_command *command)
@@ -104,6 +108,8 @@ void hns_route_from(struct hns *hns, u32 gid_index, struct route *route)
 	route->link_source = mac_of(hns, address);
 	route->source = address->gid;
 	route->header = address->header;
+	if (hns->is_hip09)
+		route->vlan = address->vlan;
 }
 
 struct route hns_loopback_route(const struct hns *hns)

@@ -68,6 +68,8 @@ static void describe_sender(const struct hns_qp *qp,
 	hns_set(cqe, HNS_CQE_GID_KIND, kinds[route->header]);
 	hns_set(cqe, HNS_CQE_SOURCE_QP, completion->source_qp);
 	hns_set(cqe, HNS_CQE_SERVICE_LEVEL, route->service_level);
+	hns_set(cqe, HNS_CQE_HAS_VLAN, !!route->vlan);
+	hns_set(cqe, HNS_CQE_VLAN, route->vlan);
 	hns_set(cqe, HNS_CQE_PORT, PORT_NUMBER);
 	hns_set(cqe, HNS_CQE_HAS_GRH,
 		qp->qp.service == SERVICE_UNRELIABLE_DATAGRAM);

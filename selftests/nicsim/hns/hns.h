@@ -120,6 +120,7 @@ struct hns_table {
 };
 
 struct hns_address {
+	u16 vlan;
 	struct gid gid;
 	enum route_header header;
 	u64 mac; /* HIP09 only */

@@ -119,6 +119,8 @@ static enum wc_status decode_datagram(struct hns_qp *qp, u32 opcode,
 	};
 	memcpy(&route->target, wqe + WORDS(HNS_UD_PEER_GID_OFFSET),
 	       sizeof(route->target));
+	if (hns_get(wqe, HNS_UD_HAS_VLAN))
+		route->vlan = hns_get(wqe, HNS_UD_VLAN);
 	/* Without a source, the datagram reaches nobody. */
 	if (hns_link_is_up(qp->hns))
 		hns_route_from(qp->hns, hns_get(wqe, HNS_UD_GID_INDEX), route);

@@ -32,15 +32,15 @@ struct cap {
 	{ CAP_ATOMIC, IFC_FIELD(atomic_caps, member), value, WITH(ATOMICS) }
 #define ROCE(member, value) \
 	{ CAP_ROCE, IFC_FIELD(roce_cap, member), value, ON_ETHERNET }
-#define OFFLOAD(member, value)                                            \
+#define OFFLOAD(member, value, needs)                                     \
 	{ CAP_OFFLOADS,                                                   \
 	  IFC_FIELD(per_protocol_networking_offload_caps, member), value, \
-	  ON_ETHERNET }
-#define RECEIVE_TABLE(member, value)                           \
+	  ON_ETHERNET | (needs) }
+#define RECEIVE_TABLE(member, value, needs)                    \
 	{ CAP_FLOW_TABLE,                                      \
 	  IFC_FIELD(flow_table_nic_cap,                        \
 		    flow_table_properties_nic_receive.member), \
-	  value, ON_ETHERNET }
+	  value, ON_ETHERNET | (needs) }
 
 #define COMPARE_SWAP_AND_FETCH_ADD (BIT(0) | BIT(1))
 #define ROCE_V1_AND_V2		   (BIT(0) | BIT(2))
@@ -163,22 +163,30 @@ static const struct cap caps[] = {
 	GENERAL(log_max_vlan_list, 7, ON_ETHERNET),
 	GENERAL(disable_local_lb_uc, 1, ON_ETHERNET | WITH(LOOPBACK_CONTROL)),
 	GENERAL(disable_local_lb_mc, 1, ON_ETHERNET | WITH(LOOPBACK_CONTROL)),
-	OFFLOAD(csum_cap, 1),
-	OFFLOAD(vlan_cap, 1),
-	OFFLOAD(max_lso_cap, MLX5_LOG_MAX_LSO),
-	OFFLOAD(rss_ind_tbl_cap, MLX5_LOG_MAX_RQT_SIZE),
-	OFFLOAD(self_lb_en_modifiable, 1),
+	OFFLOAD(csum_cap, 1, ALWAYS),
+	OFFLOAD(vlan_cap, 1, ALWAYS),
+	OFFLOAD(max_lso_cap, MLX5_LOG_MAX_LSO, ALWAYS),
+	OFFLOAD(rss_ind_tbl_cap, MLX5_LOG_MAX_RQT_SIZE, ALWAYS),
+	OFFLOAD(self_lb_en_modifiable, 1, ALWAYS),
+	OFFLOAD(scatter_fcs, 1, WITH(SCATTER_FCS)),
+	GENERAL(modify_rq_counter_set_id, 1,
+		ON_ETHERNET | WITH(RQ_COUNTER_SET)),
 	ROCE(roce_version, ROCE_V1_AND_V2),
 	ROCE(l3_type, GRH_IPV4_AND_IPV6),
 	ROCE(roce_address_table_size, MLX5_ROCE_ADDRESSES),
 	ROCE(r_roce_dest_udp_port, ROCE_UDP_PORT),
 	ROCE(r_roce_min_src_udp_port, 0xc000),
 	ROCE(r_roce_max_src_udp_port, 0xffff),
-	RECEIVE_TABLE(ft_support, 1),
-	RECEIVE_TABLE(modify_root, 1),
-	RECEIVE_TABLE(flow_modify_en, 1),
-	RECEIVE_TABLE(max_ft_level, MLX5_MAX_FLOW_LEVEL),
-	RECEIVE_TABLE(log_max_ft_size, MLX5_LOG_MAX_FLOWS),
+	RECEIVE_TABLE(ft_support, 1, ALWAYS),
+	RECEIVE_TABLE(modify_root, 1, ALWAYS),
+	RECEIVE_TABLE(flow_modify_en, 1, ALWAYS),
+	/* mlx5_core has a namespace for RDMA's flows only with these two. */
+	RECEIVE_TABLE(identified_miss_table_mode, 1, WITH(FLOW_STEERING)),
+	RECEIVE_TABLE(flow_table_modify, 1, WITH(FLOW_STEERING)),
+	RECEIVE_TABLE(ft_field_support.outer_ip_version, 1,
+		      WITH(MATCH_IP_VERSION)),
+	RECEIVE_TABLE(max_ft_level, MLX5_MAX_FLOW_LEVEL, ALWAYS),
+	RECEIVE_TABLE(log_max_ft_size, MLX5_LOG_MAX_FLOWS, ALWAYS),
 };
 
 static bool is_offered(const struct mlx5 *mlx5, const struct cap *cap)

@@ -70,6 +70,8 @@ static void encode_arrival(const struct mlx5_qp *qp,
 	if (qp->object.mlx5->is_ethernet) {
 		source |= field_prep(MLX5_CQE_SOURCE_LEVEL,
 				     roce_headers[route->header]);
+		cqe->headers = route->vlan ? MLX5_CQE_HAS_VLAN : 0;
+		cqe->vlan = htobe16(route->vlan);
 	} else {
 		source |=
 			field_prep(MLX5_CQE_SOURCE_LEVEL, route->service_level);

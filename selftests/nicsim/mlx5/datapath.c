@@ -119,5 +119,6 @@ const struct port_ops mlx5_port_ops = {
 	.run_local = mlx5_umr_run,
 	.invalidate = mlx5_remote_invalidate,
 	.select_srq = select_srq,
+	.answer_mad = mlx5_answer_mad,
 	.receive_frame = mlx5_receive_frame,
 };

@@ -6,22 +6,33 @@
 #include "mlx5/command.h"
 #include "mlx5/ethernet.h"
 
-#define RQ_MODIFIABLE MLX5_MODIFY_RQ_IN_MODIFY_BITMASK_VSD
+#define RQ_VLAN	       MLX5_MODIFY_RQ_IN_MODIFY_BITMASK_VSD
+#define RQ_COUNTER_SET MLX5_MODIFY_RQ_IN_MODIFY_BITMASK_RQ_COUNTER_SET_ID
 
 bool mlx5_create_tis(struct mlx5_command *command)
 {
-	return mlx5_alloc_plain(command) &&
-	       mlx5_use(command, MLX5_TRANSPORT_DOMAIN,
-			IN(create_tis, ctx.transport_domain));
+	struct mlx5_tis *tis = mlx5_create(command, sizeof(*tis));
+
+	if (!tis)
+		return false;
+	tis->domain = IN(create_tis, ctx.transport_domain);
+	return mlx5_use(command, MLX5_TRANSPORT_DOMAIN, tis->domain);
+}
+
+/* Frames have no priorities here. */
+bool mlx5_modify_tis(struct mlx5_command *command)
+{
+	return !IN(modify_tis, bitmask.lag_tx_port_affinity) ||
+	       mlx5_violation(command, MLX5_BAD_PARAMETER,
+			      "LAG was not offered");
 }
 
 static bool check_transition(struct mlx5_command *command, u8 state, u8 from,
 			     u8 to)
 {
 	bool is_legal =
-		to == MLX5_SQC_STATE_RST ||
-		(to == MLX5_SQC_STATE_RDY && from != MLX5_SQC_STATE_ERR) ||
-		(to == MLX5_SQC_STATE_ERR && from == MLX5_SQC_STATE_RDY);
+		to == MLX5_SQC_STATE_RST || to == MLX5_SQC_STATE_ERR ||
+		(to == MLX5_SQC_STATE_RDY && from != MLX5_SQC_STATE_ERR);
 
 	/* A driver cannot know that an error has just struck. */
 	if (state != from && state == MLX5_SQC_STATE_ERR)
@@ -57,10 +68,13 @@ bool mlx5_create_sq(struct mlx5_command *command)
 	sq->cq = mlx5_use(command, MLX5_CQ, IFC_GET(sqc, sqc, cqn));
 
 	/* An SQ without a TIS runs only NOPs, and needs no PD. */
-	if (IFC_GET(sqc, sqc, tis_lst_sz) &&
-	    (!mlx5_use(command, MLX5_TIS, IFC_GET(sqc, sqc, tis_num_0)) ||
-	     !mlx5_use(command, MLX5_PD, IFC_GET(wq, wq, pd))))
-		return false;
+	if (IFC_GET(sqc, sqc, tis_lst_sz)) {
+		sq->tis = mlx5_use(command, MLX5_TIS,
+				   IFC_GET(sqc, sqc, tis_num_0));
+		if (!sq->tis ||
+		    !mlx5_use(command, MLX5_PD, IFC_GET(wq, wq, pd)))
+			return false;
+	}
 	return sq->cq && IFC_GET(sqc, sqc, state) == MLX5_SQC_STATE_RST &&
 	       IFC_GET(wq, wq, log_wq_stride) == MLX5_LOG_BLOCK_SIZE &&
 	       mlx5_use(command, MLX5_UAR, sq->sq.uar) &&
@@ -114,6 +128,9 @@ bool mlx5_create_rq(struct mlx5_command *command)
 	    IFC_GET(rqc, rqc, mem_rq_type))
 		return mlx5_violation(command, MLX5_BAD_PARAMETER,
 				      "only cyclic RQs were offered");
+	if (IFC_GET(rqc, rqc, scatter_fcs) &&
+	    !mlx5_require(command, MLX5_HAS_SCATTER_FCS))
+		return false;
 	/* An RQ that only drops frames never takes a buffer, and needs no PD. */
 	if (IFC_GET(wq, wq, pd) &&
 	    !mlx5_use(command, MLX5_PD, IFC_GET(wq, wq, pd)))
@@ -131,13 +148,23 @@ bool mlx5_modify_rq(struct mlx5_command *command)
 	struct mlx5_rq *rq = command->object;
 	u8 state = IN(modify_rq, ctx.state);
 
-	if (mask & ~RQ_MODIFIABLE ||
+	if (mask & ~(RQ_VLAN | RQ_COUNTER_SET) ||
 	    !check_transition(command, rq->state, IN(modify_rq, rq_state),
 			      state))
 		return false;
-	if (mask & MLX5_MODIFY_RQ_IN_MODIFY_BITMASK_VSD)
+	if (mask & RQ_COUNTER_SET) {
+		u8 set = IN(modify_rq, ctx.counter_set_id);
+
+		if (!mlx5_require(command, MLX5_HAS_RQ_COUNTER_SET) ||
+		    !mlx5_check_counter_set(command, set))
+			return false;
+		IFC_SET(rqc, rq->context, counter_set_id, set);
+	}
+	if (mask & RQ_VLAN)
 		IFC_SET(rqc, rq->context, vsd, IN(modify_rq, ctx.vsd));
 	rq->state = state;
+	if (state == MLX5_RQC_STATE_ERR)
+		mlx5_rq_fail(rq);
 	if (state == MLX5_RQC_STATE_RST) {
 		rq->rq.posted = 0;
 		rq->rq.fetched = 0;
@@ -198,6 +225,7 @@ bool mlx5_create_tir(struct mlx5_command *command)
 	if (!tir || !mlx5_use(command, MLX5_TRANSPORT_DOMAIN,
 			      IN(create_tir, ctx.transport_domain)))
 		return false;
+	memcpy(tir->context, IN_AT(create_tir, ctx), sizeof(tir->context));
 	if (IN(create_tir, ctx.disp_type) == MLX5_TIRC_DISP_TYPE_DIRECT)
 		tir->rq = mlx5_use(command, MLX5_RQ,
 				   IN(create_tir, ctx.inline_rqn));
@@ -207,10 +235,25 @@ bool mlx5_create_tir(struct mlx5_command *command)
 	return tir->rq || tir->rqt;
 }
 
-/* No frame is hashed or looped back, so those settings change nothing. */
+#define TAKE(member)                               \
+	memcpy(IFC_AT(tirc, tir->context, member), \
+	       IN_AT(modify_tir, ctx.member), IFC_WIDTH(tirc, member) / 8)
+
 bool mlx5_modify_tir(struct mlx5_command *command)
 {
-	return !IN(modify_tir, ctx.packet_merge_mask) ||
-	       mlx5_violation(command, MLX5_BAD_PARAMETER,
-			      "LRO was not offered");
+	struct mlx5_tir *tir = command->object;
+
+	if (IN(modify_tir, ctx.packet_merge_mask))
+		return mlx5_violation(command, MLX5_BAD_PARAMETER,
+				      "LRO was not offered");
+	if (IN(modify_tir, bitmask.self_lb_en))
+		IFC_SET(tirc, tir->context, self_lb_block,
+			IN(modify_tir, ctx.self_lb_block));
+	if (IN(modify_tir, bitmask.hash)) {
+		IFC_SET(tirc, tir->context, rx_hash_fn,
+			IN(modify_tir, ctx.rx_hash_fn));
+		TAKE(rx_hash_toeplitz_key);
+		TAKE(rx_hash_field_selector_outer);
+	}
+	return true;
 }

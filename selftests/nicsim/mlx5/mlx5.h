@@ -24,9 +24,11 @@ enum mlx5_option {
 	MLX5_HAS_DCI_SHORT_SCATTER,
 	MLX5_HAS_ECE,
 	MLX5_HAS_ERROR_COUNTERS,
+	MLX5_HAS_FLOW_STEERING,
 	MLX5_HAS_IB_VIRT,
 	MLX5_HAS_ICRC_COUNTER,
 	MLX5_HAS_LOOPBACK_CONTROL,
+	MLX5_HAS_MATCH_IP_VERSION,
 	MLX5_HAS_MULTICAST,
 	MLX5_HAS_ODP,
 	MLX5_HAS_SEQUENCE_COUNTER,
@@ -36,7 +38,9 @@ enum mlx5_option {
 	MLX5_HAS_RESOURCE_DUMP,
 	MLX5_HAS_RETRANSMISSION_COUNTERS,
 	MLX5_HAS_ROCE_ACCL_COUNTERS,
+	MLX5_HAS_RQ_COUNTER_SET,
 	MLX5_HAS_COUNTER_REBIND,
+	MLX5_HAS_SCATTER_FCS,
 	MLX5_HAS_SCATTER_TO_CQE,
 	MLX5_HAS_SOURCE_QP,
 	MLX5_HAS_SMI,
@@ -216,6 +220,7 @@ struct mlx5_counter_set {
 
 struct mlx5_roce_address {
 	u64 mac; /* 0 in an empty entry */
+	u16 vlan;
 	struct gid gid;
 	enum route_header header;
 };
@@ -231,6 +236,14 @@ enum mlx5_phase {
 	MLX5_DISABLED = BIT(0),
 	MLX5_ENABLED = BIT(1),
 	MLX5_RUNNING = BIT(2),
+};
+
+/* What a subnet manager has set. */
+struct mlx5_port_setup {
+	u16 lid, manager_lid;
+	u8 state; /* while the link is up */
+	u8 mtu, lanes; /* in PortInfo's codes */
+	u8 subnet_timeout;
 };
 
 /* All that a reset returns to zero. */
@@ -256,6 +269,7 @@ struct mlx5_state {
 	struct mlx5_qp *smi, *gsi;
 	u32 root_table;
 
+	struct mlx5_port_setup setup;
 	bool port_disabled;
 	bool roce_enabled;
 	bool no_unicast_loopback, no_multicast_loopback;
@@ -278,6 +292,7 @@ struct mlx5_settings {
 	u64 options; /* for the next ENABLE_HCA */
 	u32 latency_us;
 	bool link_down;
+	bool guest_manages_subnet;
 	u16 lid; /* 0 for the default */
 	u16 pkeys[MLX5_PKEYS];
 	u32 quiet_counters[MLX5_QUIET_COUNTERS];
@@ -355,6 +370,9 @@ int mlx5_set_quiet_counter(struct nic *nic, const char *value,
 void mlx5_report_quiet_counters(const struct mlx5 *mlx5,
 				enum mlx5_counter_group group, u8 *layout);
 
+/* mad.c */
+bool mlx5_answer_mad(struct port *port, u8 *bytes);
+
 /* multicast.c */
 struct qp *mlx5_next_member(struct port *port, const struct route *route,
 			    u32 *cursor);
@@ -414,6 +432,8 @@ extern const struct port_ops mlx5_port_ops;
 
 /* port.c */
 u64 mlx5_guid(const struct mlx5 *mlx5);
+u64 mlx5_mac(const struct mlx5 *mlx5);
+struct gid mlx5_port_gid(unsigned int host);
 void mlx5_port_reset(struct mlx5 *mlx5);
 void mlx5_port_event(struct mlx5 *mlx5, enum mlx5_port_change change);
 /* Follows the phase, the cable and PAOS, and reports a change. */
@@ -424,17 +444,32 @@ void mlx5_route_from(struct mlx5 *mlx5, u32 gid_index, bool has_grh,
 bool mlx5_is_addressed(struct port *port, const struct route *route);
 
 /* subnet.c */
-struct mlx5_port_info {
-	u32 capabilities;
-	u16 lid, manager_lid;
-	u8 state, physical_state;
-	u8 subnet_timeout;
+enum mlx5_port_state {
+	MLX5_STATE_DOWN = 1,
+	MLX5_STATE_INIT,
+	MLX5_STATE_ARMED,
+	MLX5_STATE_ACTIVE,
 };
 
+struct mlx5_port_info {
+	struct mlx5_port_setup setup;
+	u32 capabilities;
+	u8 physical_state;
+};
+
+/* For a link that has just come up. */
+void mlx5_subnet_join(struct mlx5 *mlx5);
+/* Returns false if the port cannot go to that state. */
+bool mlx5_subnet_configure(struct mlx5 *mlx5, struct mlx5_port_setup wanted);
+/* Makes @route one of QP0's, which may be directed. */
+void mlx5_route_smp(struct mlx5 *mlx5, struct route *route);
+bool mlx5_subnet_delivers(struct mlx5 *mlx5, const struct route *route);
 u16 mlx5_lid(const struct mlx5 *mlx5);
 bool mlx5_has_smi(const struct mlx5 *mlx5);
 struct mlx5_port_info mlx5_port_info(const struct mlx5 *mlx5);
 void mlx5_set_port_services(struct mlx5 *mlx5, u32 mask, u32 capabilities);
+int mlx5_set_subnet_manager(struct nic *nic, const char *value,
+			    struct message *error);
 int mlx5_set_lid(struct nic *nic, const char *value, struct message *error);
 int mlx5_set_pkey(struct nic *nic, const char *value, struct message *error);
 

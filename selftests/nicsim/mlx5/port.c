@@ -19,10 +19,23 @@ u64 mlx5_guid(const struct mlx5 *mlx5)
 	return GUID_BASE + mlx5->host->index + 1;
 }
 
+u64 mlx5_mac(const struct mlx5 *mlx5)
+{
+	return MAC_BASE + mlx5->host->index + 1;
+}
+
+struct gid mlx5_port_gid(unsigned int host)
+{
+	struct gid gid;
+
+	put_be64(gid.bytes, SUBNET_PREFIX);
+	put_be64(gid.bytes + sizeof(u64), GUID_BASE + host + 1);
+	return gid;
+}
+
 void mlx5_port_reset(struct mlx5 *mlx5)
 {
-	put_be64(mlx5->port.gid.bytes, SUBNET_PREFIX);
-	put_be64(mlx5->port.gid.bytes + sizeof(u64), mlx5_guid(mlx5));
+	mlx5->port.gid = mlx5_port_gid(mlx5->host->index);
 	mlx5->port.up = false;
 	mlx5->port.counters = (struct port_counters){};
 	mlx5->state.port_mtu = mlx5->is_ethernet ? DEFAULT_ETHERNET_MTU :
@@ -46,10 +59,17 @@ void mlx5_port_update(struct mlx5 *mlx5)
 	bool up = mlx5->state.phase == MLX5_RUNNING &&
 		  !mlx5->state.port_disabled && !mlx5->settings.link_down;
 
-	if (up != mlx5->port.up)
-		mlx5_port_event(mlx5, up ? MLX5_PORT_WENT_ACTIVE :
-					   MLX5_PORT_WENT_DOWN);
+	if (up == mlx5->port.up)
+		return;
 	mlx5->port.up = up;
+	if (!up) {
+		mlx5_port_event(mlx5, MLX5_PORT_WENT_DOWN);
+		return;
+	}
+	mlx5_subnet_join(mlx5);
+	mlx5_port_event(mlx5, mlx5->state.setup.state == MLX5_STATE_ACTIVE ?
+				      MLX5_PORT_WENT_ACTIVE :
+				      MLX5_PORT_INITIALIZED);
 }
 
 void mlx5_route_from(struct mlx5 *mlx5, u32 gid_index, bool has_grh,
@@ -58,7 +78,9 @@ void mlx5_route_from(struct mlx5 *mlx5, u32 gid_index, bool has_grh,
 	const struct mlx5_roce_address *address;
 
 	if (!mlx5->is_ethernet) {
-		route->link_source = has_grh && gid_index ? 0 : mlx5_lid(mlx5);
+		if (mlx5->state.setup.state == MLX5_STATE_ACTIVE &&
+		    !(has_grh && gid_index))
+			route->link_source = mlx5_lid(mlx5);
 		route->source = mlx5->port.gid;
 		route->header = has_grh ? ROUTE_GRH : ROUTE_LOCAL;
 	} else if (gid_index < MLX5_ROCE_ADDRESSES &&
@@ -67,6 +89,7 @@ void mlx5_route_from(struct mlx5 *mlx5, u32 gid_index, bool has_grh,
 		route->link_source = address->mac;
 		route->source = address->gid;
 		route->header = address->header;
+		route->vlan = address->vlan;
 	}
 }
 
@@ -77,9 +100,7 @@ bool mlx5_is_addressed(struct port *port, const struct route *route)
 	if (!route->link_source || !route->link_target)
 		return false;
 	if (!mlx5->is_ethernet)
-		return route->link_target == mlx5_lid(mlx5) &&
-		       (route->header == ROUTE_LOCAL ||
-			gid_equal(&route->target, &port->gid));
+		return mlx5_subnet_delivers(mlx5, route);
 
 	for (size_t i = 0; mlx5->state.roce_enabled && i < MLX5_ROCE_ADDRESSES;
 	     i++) {
@@ -87,6 +108,7 @@ bool mlx5_is_addressed(struct port *port, const struct route *route)
 			&mlx5->state.addresses[i];
 
 		if (address->mac == route->link_target &&
+		    address->vlan == route->vlan &&
 		    address->header == route->header &&
 		    gid_equal(&address->gid, &route->target))
 			return true;
@@ -130,6 +152,9 @@ bool mlx5_set_roce_address(struct mlx5_command *command)
 	memcpy(&address->gid,
 	       IFC_AT(roce_addr_layout, given, source_l3_address),
 	       sizeof(address->gid));
+	address->vlan = IFC_GET(roce_addr_layout, given, vlan_valid) ?
+				IFC_GET(roce_addr_layout, given, vlan_id) :
+				0;
 	if (version == ROCE_VERSION_1)
 		address->header = ROUTE_GRH;
 	else if (IFC_GET(roce_addr_layout, given, roce_l3_type) == ROCE_L3_IPV4)
@@ -162,8 +187,7 @@ bool mlx5_query_nic_vport(struct mlx5_command *command)
 	IFC_SET(nic_vport_context, context, port_guid, mlx5_guid(mlx5));
 	IFC_SET(nic_vport_context, context, qkey_violation_counter,
 		mlx5->port.counters.qkey_violations);
-	IFC_SET(nic_vport_context, context, permanent_address,
-		MAC_BASE + mlx5->host->index + 1);
+	IFC_SET(nic_vport_context, context, permanent_address, mlx5_mac(mlx5));
 	return mlx5_check_own_vport(command);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The NIC's receive flow tables, which match the outer headers of frames. */
+#include <netinet/in.h>
 #include <string.h>
 
 #include "mlx5/command.h"
@@ -7,7 +8,9 @@
 
 #define TABLE_TYPE_NIC_RECEIVE 0
 #define MATCH_OUTER_HEADERS    BIT(0)
-#define HEADERS_SIZE	       IFC_SIZE(fte_match_set_lyr_2_4)
+#define MATCH_MISCELLANEOUS    BIT(1)
+#define MATCH_SIZE	       (IFC_BIT(fte_match_param, inner_headers) / 8)
+#define MAX_TARGETS	       (MLX5_MAX_HOLDS - 1)
 #define FTE_MODIFY	       1
 #define ROOT_DISCONNECT	       1
 
@@ -23,7 +26,14 @@ struct flow_group {
 	struct mlx5_object object;
 	struct flow_table *table;
 	u32 first, last;
-	u8 mask[HEADERS_SIZE];
+	u8 mask[MATCH_SIZE];
+};
+
+/* Without any, the frame is dropped. */
+struct targets {
+	struct flow_table *table;
+	struct mlx5_tir *tirs[MAX_TARGETS];
+	u32 tir_count;
 };
 
 struct flow {
@@ -31,8 +41,9 @@ struct flow {
 	struct list node;
 	u32 index;
 	struct flow_group *group;
-	u8 value[HEADERS_SIZE];
-	struct mlx5_object *target; /* a table, a TIR, or NULL to drop */
+	u8 value[MATCH_SIZE];
+	u32 tag;
+	struct targets targets;
 };
 
 #define flow_of(pointer) container_of(pointer, struct flow, node)
@@ -131,8 +142,9 @@ bool mlx5_create_flow_group(struct mlx5_command *command)
 	if (criteria)
 		memcpy(group->mask,
 		       IN_AT(create_flow_group, match_criteria.outer_headers),
-		       HEADERS_SIZE);
-	return group->table && !(criteria & ~MATCH_OUTER_HEADERS) &&
+		       MATCH_SIZE);
+	return group->table &&
+	       !(criteria & ~(MATCH_OUTER_HEADERS | MATCH_MISCELLANEOUS)) &&
 	       group->first <= group->last &&
 	       group->last < BIT(group->table->log_size);
 }
@@ -156,32 +168,47 @@ static struct flow *find_flow(struct flow_table *table, u32 index)
 		       NULL;
 }
 
-static bool find_target(struct mlx5_command *command,
-			const struct flow_table *table,
-			struct mlx5_object **target)
+/* With one table at most, a frame's way does not branch. */
+static bool add_target(struct mlx5_command *command,
+		       const struct flow_table *table, const u8 *destination,
+		       struct targets *targets)
+{
+	u32 number = IFC_GET(dest_format_struct, destination, destination_id);
+	u32 type = IFC_GET(dest_format_struct, destination, destination_type);
+
+	if (type == MLX5_IFC_FLOW_DESTINATION_TYPE_TIR) {
+		targets->tirs[targets->tir_count] =
+			mlx5_lookup(command, MLX5_TIR, number);
+		return targets->tirs[targets->tir_count++];
+	}
+	if (type != MLX5_IFC_FLOW_DESTINATION_TYPE_FLOW_TABLE || targets->table)
+		return false;
+	targets->table = find_later_table(command, table, number);
+	return targets->table;
+}
+
+static bool find_targets(struct mlx5_command *command,
+			 const struct flow_table *table,
+			 struct targets *targets)
 {
 	const u8 *context = IN_AT(set_fte, flow_context);
-	const u8 *destination = IFC_AT(flow_context, context, destination);
-	u32 number = IFC_GET(dest_format_struct, destination, destination_id);
+	const u8 *list = IFC_AT(flow_context, context, destination);
+	u32 count = IFC_GET(flow_context, context, destination_list_size);
 	u32 action = IFC_GET(flow_context, context, action);
 
-	*target = NULL;
 	if (action == MLX5_FLOW_CONTEXT_ACTION_DROP)
 		return true;
-	if (action != MLX5_FLOW_CONTEXT_ACTION_FWD_DEST ||
-	    IFC_GET(flow_context, context, destination_list_size) != 1)
+	if (action != MLX5_FLOW_CONTEXT_ACTION_FWD_DEST || !count)
 		return false;
-
-	switch (IFC_GET(dest_format_struct, destination, destination_type)) {
-	case MLX5_IFC_FLOW_DESTINATION_TYPE_TIR:
-		*target = mlx5_lookup(command, MLX5_TIR, number);
-		break;
-	case MLX5_IFC_FLOW_DESTINATION_TYPE_FLOW_TABLE:
-		*target = (struct mlx5_object *)find_later_table(command, table,
-								 number);
-		break;
+	if (count > MAX_TARGETS)
+		return mlx5_refuse(command, MLX5_LIMIT_EXCEEDED);
+	for (u32 i = 0; i < count; i++) {
+		if (!add_target(command, table,
+				list + i * IFC_SIZE(dest_format_struct),
+				targets))
+			return false;
 	}
-	return *target;
+	return true;
 }
 
 static void release_flow(struct mlx5_object *object)
@@ -210,10 +237,10 @@ bool mlx5_set_fte(struct mlx5_command *command)
 		command, MLX5_FLOW_GROUP, IN(set_fte, flow_context.group_id));
 	u32 index = IN(set_fte, flow_index);
 	bool modifies = command->modifier == FTE_MODIFY;
-	struct mlx5_object *target;
+	struct targets targets = {};
 	struct flow *flow;
 
-	if (!group || !find_target(command, group->table, &target))
+	if (!group || !find_targets(command, group->table, &targets))
 		return false;
 	flow = find_flow(group->table, index);
 	if (group->table->object.number != IN(set_fte, table_id) ||
@@ -228,13 +255,16 @@ bool mlx5_set_fte(struct mlx5_command *command)
 
 	mlx5_drop_holds(&flow->object);
 	mlx5_hold(&flow->object, &group->object);
-	if (target)
-		mlx5_hold(&flow->object, target);
+	if (targets.table)
+		mlx5_hold(&flow->object, &targets.table->object);
+	for (u32 i = 0; i < targets.tir_count; i++)
+		mlx5_hold(&flow->object, &targets.tirs[i]->object);
 	flow->group = group;
-	flow->target = target;
+	flow->targets = targets;
+	flow->tag = IN(set_fte, flow_context.flow_tag);
 	memcpy(flow->value,
 	       IN_AT(set_fte, flow_context.match_value.outer_headers),
-	       HEADERS_SIZE);
+	       MATCH_SIZE);
 	return true;
 }
 
@@ -253,54 +283,91 @@ bool mlx5_delete_fte(struct mlx5_command *command)
 	return mlx5_destroy(command);
 }
 
+#define SET(member, value) \
+	IFC_SET(fte_match_param, headers, outer_headers.member, value)
+#define AT(member) IFC_AT(fte_match_param, headers, outer_headers.member)
+
+static void describe_network(const struct frame_layout *layout, const u8 *ip,
+			     u8 *headers)
+{
+	u32 size = layout->ip_version == 4 ? sizeof(u32) : sizeof(struct gid);
+	const u8 *addresses = ip + IPV6_ADDRESSES;
+	u8 traffic_class = get_be16(ip) >> 4;
+
+	if (layout->ip_version == 4) {
+		addresses = ip + IPV4_ADDRESSES;
+		traffic_class = ip[1];
+	} else {
+		IFC_SET(fte_match_param, headers,
+			misc_parameters.outer_ipv6_flow_label, get_be32(ip));
+	}
+	memcpy(AT(src_ipv4_src_ipv6) + sizeof(struct gid) - size, addresses,
+	       size);
+	memcpy(AT(dst_ipv4_dst_ipv6) + sizeof(struct gid) - size,
+	       addresses + size, size);
+	SET(ip_version, layout->ip_version);
+	SET(ip_protocol, layout->protocol);
+	SET(ip_dscp, traffic_class >> 2);
+	SET(ip_ecn, traffic_class);
+}
+
 static void describe(const u8 *frame, const struct frame_layout *layout,
 		     u8 *headers)
 {
-	memcpy(IFC_AT(fte_match_set_lyr_2_4, headers, dmac_47_16), frame,
-	       ETH_ALEN);
-	memcpy(IFC_AT(fte_match_set_lyr_2_4, headers, smac_47_16),
-	       frame + ETH_ALEN, ETH_ALEN);
-	IFC_SET(fte_match_set_lyr_2_4, headers, ethertype, layout->type);
-	IFC_SET(fte_match_set_lyr_2_4, headers, cvlan_tag, layout->has_vlan);
-	IFC_SET(fte_match_set_lyr_2_4, headers, first_vid, layout->vlan);
-	IFC_SET(fte_match_set_lyr_2_4, headers, ip_version, layout->ip_version);
-	IFC_SET(fte_match_set_lyr_2_4, headers, ip_protocol, layout->protocol);
+	memcpy(AT(dmac_47_16), frame, ETH_ALEN);
+	memcpy(AT(smac_47_16), frame + ETH_ALEN, ETH_ALEN);
+	SET(ethertype, layout->type);
+	SET(cvlan_tag, layout->has_vlan);
+	SET(first_prio, layout->vlan >> 13);
+	SET(first_cfi, layout->vlan >> 12);
+	SET(first_vid, layout->vlan);
+	if (layout->network)
+		describe_network(layout, frame + layout->network, headers);
+	if (layout->transport)
+		memcpy(layout->protocol == IPPROTO_TCP ? AT(tcp_sport) :
+							 AT(udp_sport),
+		       frame + layout->transport, 2 * sizeof(u16));
 }
 
 static bool matches(const struct flow *flow, const u8 *headers)
 {
-	for (size_t i = 0; i < HEADERS_SIZE; i++) {
+	for (size_t i = 0; i < MATCH_SIZE; i++) {
 		if ((headers[i] ^ flow->value[i]) & flow->group->mask[i])
 			return false;
 	}
 	return true;
 }
 
-static struct mlx5_object *look_up(struct flow_table *table, const u8 *headers)
+/* Returns the table in which the frame goes on, if any. */
+static struct flow_table *pass(struct flow_table *table, const u8 *headers,
+			       struct mlx5_arrival *arrival)
 {
 	struct flow_table *next;
 
 	for (struct list *node = table->flows.next; node != &table->flows;
 	     node = node->next) {
-		if (matches(flow_of(node), headers))
-			return flow_of(node)->target;
+		const struct flow *flow = flow_of(node);
+
+		if (!matches(flow, headers))
+			continue;
+		arrival->flow_tag = flow->tag;
+		for (u32 i = 0; i < flow->targets.tir_count; i++)
+			mlx5_tir_receive(flow->targets.tirs[i], arrival);
+		return flow->targets.table;
 	}
 	/* The number may have gone to another table since it was set. */
 	next = mlx5_find(table->object.mlx5, MLX5_FLOW_TABLE,
 			 table->miss_table);
-	return next && next->level > table->level ? &next->object : NULL;
+	return next && next->level > table->level ? next : NULL;
 }
 
-struct mlx5_tir *mlx5_steer(struct mlx5 *mlx5, const u8 *frame,
-			    const struct frame_layout *layout)
+void mlx5_steer(struct mlx5 *mlx5, struct mlx5_arrival *arrival)
 {
-	struct mlx5_object *at =
+	struct flow_table *table =
 		mlx5_find(mlx5, MLX5_FLOW_TABLE, mlx5->state.root_table);
-	u8 headers[HEADERS_SIZE] = {};
+	u8 headers[MATCH_SIZE] = {};
 
-	describe(frame, layout, headers);
-	while (at && at->kind == MLX5_FLOW_TABLE)
-		at = look_up(container_of(at, struct flow_table, object),
-			     headers);
-	return at ? container_of(at, struct mlx5_tir, object) : NULL;
+	describe(arrival->frame, &arrival->layout, headers);
+	while (table)
+		table = pass(table, headers, arrival);
 }

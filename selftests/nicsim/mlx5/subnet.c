@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The InfiniBand port, as a subnet manager would have left it: active, with the
- * host's number plus one as its LID. Settings play the manager's later changes.
+ * The InfiniBand port. It comes up as a subnet manager would have left it, with
+ * the host's number plus one as its LID, unless a guest is to run that manager.
  */
 #include <string.h>
 
@@ -10,8 +10,9 @@
 #define MANAGER_LID    0x100
 #define SUBNET_TIMEOUT 18
 
-#define STATE_DOWN	 1
-#define STATE_ACTIVE	 4
+#define MTU_4096     5
+#define LANES_0_TO_7 4
+
 #define PHYSICAL_POLLING 2
 #define PHYSICAL_LINK_UP 5
 
@@ -28,7 +29,76 @@
 
 u16 mlx5_lid(const struct mlx5 *mlx5)
 {
+	if (mlx5->settings.guest_manages_subnet)
+		return mlx5->state.setup.lid;
 	return mlx5->settings.lid ?: mlx5->host->index + 1;
+}
+
+void mlx5_subnet_join(struct mlx5 *mlx5)
+{
+	struct mlx5_port_setup *setup = &mlx5->state.setup;
+
+	setup->mtu = MTU_4096;
+	setup->lanes = LANES_0_TO_7;
+	if (mlx5->settings.guest_manages_subnet) {
+		setup->state = MLX5_STATE_INIT;
+		return;
+	}
+	setup->state = MLX5_STATE_ACTIVE;
+	setup->manager_lid = MANAGER_LID;
+	setup->subnet_timeout = SUBNET_TIMEOUT;
+}
+
+/* In PortInfo, zero stands for no change. */
+bool mlx5_subnet_configure(struct mlx5 *mlx5, struct mlx5_port_setup wanted)
+{
+	struct mlx5_port_setup before = mlx5->state.setup;
+
+	/* A link that is sent down trains again at once. */
+	if (wanted.state == MLX5_STATE_DOWN)
+		wanted.state = MLX5_STATE_INIT;
+	else if (wanted.state && (wanted.state != before.state + 1 ||
+				  wanted.state > MLX5_STATE_ACTIVE))
+		return false;
+	wanted.state = wanted.state ?: before.state;
+	wanted.lanes = wanted.lanes ?: before.lanes;
+	if (wanted.lid >= MLX5_FIRST_MULTICAST_LID || wanted.mtu > MTU_4096 ||
+	    wanted.lanes > LANES_0_TO_7)
+		return false;
+
+	mlx5->state.setup = wanted;
+	if (wanted.lid != before.lid)
+		mlx5_port_event(mlx5, MLX5_PORT_NEW_LID);
+	if (wanted.state == before.state || wanted.state == MLX5_STATE_ARMED)
+		return true;
+	mlx5_port_event(mlx5, wanted.state == MLX5_STATE_ACTIVE ?
+				      MLX5_PORT_WENT_ACTIVE :
+				      MLX5_PORT_INITIALIZED);
+	return true;
+}
+
+/* For directed routes, hosts are cabled in pairs. */
+void mlx5_route_smp(struct mlx5 *mlx5, struct route *route)
+{
+	route->manages_subnet = true;
+	route->link_source = mlx5_lid(mlx5);
+	if (route->link_target != MLX5_PERMISSIVE_LID)
+		return;
+	route->link_source = MLX5_PERMISSIVE_LID;
+	route->target = mlx5_port_gid(mlx5->host->index ^ 1);
+}
+
+bool mlx5_subnet_delivers(struct mlx5 *mlx5, const struct route *route)
+{
+	bool has_gid = gid_equal(&route->target, &mlx5->port.gid);
+
+	if (route->link_target == MLX5_PERMISSIVE_LID)
+		return route->manages_subnet && has_gid;
+	if (!route->manages_subnet &&
+	    mlx5->state.setup.state == MLX5_STATE_INIT)
+		return false;
+	return route->link_target == mlx5_lid(mlx5) &&
+	       (route->header == ROUTE_LOCAL || has_gid);
 }
 
 /* Only a virtualized port can be without. */
@@ -40,16 +110,19 @@ bool mlx5_has_smi(const struct mlx5 *mlx5)
 
 struct mlx5_port_info mlx5_port_info(const struct mlx5 *mlx5)
 {
-	return (struct mlx5_port_info){
+	struct mlx5_port_info port = {
+		.setup = mlx5->state.setup,
 		.capabilities = CAP_SYSTEM_GUID | CAP_EXTENDED_SPEEDS |
 				mlx5->state.port_services,
-		.lid = mlx5_lid(mlx5),
-		.manager_lid = MANAGER_LID,
-		.state = mlx5->port.up ? STATE_ACTIVE : STATE_DOWN,
-		.physical_state = mlx5->port.up ? PHYSICAL_LINK_UP :
-						  PHYSICAL_POLLING,
-		.subnet_timeout = SUBNET_TIMEOUT,
+		.physical_state = PHYSICAL_LINK_UP,
 	};
+
+	port.setup.lid = mlx5_lid(mlx5);
+	if (!mlx5->port.up) {
+		port.setup.state = MLX5_STATE_DOWN;
+		port.physical_state = PHYSICAL_POLLING;
+	}
+	return port;
 }
 
 void mlx5_set_port_services(struct mlx5 *mlx5, u32 mask, u32 capabilities)
@@ -65,8 +138,8 @@ bool mlx5_query_hca_vport(struct mlx5_command *command)
 	struct mlx5_port_info port = mlx5_port_info(mlx5);
 
 	IFC_SET(hca_vport_context, context, has_smi, mlx5_has_smi(mlx5));
-	IFC_SET(hca_vport_context, context, port_state, port.state);
-	IFC_SET(hca_vport_context, context, vport_state, port.state);
+	IFC_SET(hca_vport_context, context, port_state, port.setup.state);
+	IFC_SET(hca_vport_context, context, vport_state, port.setup.state);
 	IFC_SET(hca_vport_context, context, port_physical_state,
 		port.physical_state);
 	IFC_SET(hca_vport_context, context, system_image_guid, mlx5_guid(mlx5));
@@ -74,10 +147,10 @@ bool mlx5_query_hca_vport(struct mlx5_command *command)
 	IFC_SET(hca_vport_context, context, port_guid, mlx5_guid(mlx5));
 	IFC_SET(hca_vport_context, context, cap_mask1, port.capabilities);
 	IFC_SET(hca_vport_context, context, cap_mask1_field_select, SERVICES);
-	IFC_SET(hca_vport_context, context, lid, port.lid);
-	IFC_SET(hca_vport_context, context, sm_lid, port.manager_lid);
+	IFC_SET(hca_vport_context, context, lid, port.setup.lid);
+	IFC_SET(hca_vport_context, context, sm_lid, port.setup.manager_lid);
 	IFC_SET(hca_vport_context, context, subnet_timeout,
-		port.subnet_timeout);
+		port.setup.subnet_timeout);
 	IFC_SET(hca_vport_context, context, qkey_violation_counter,
 		mlx5->port.counters.qkey_violations);
 	return mlx5_check_own_vport(command) &&
@@ -135,6 +208,23 @@ bool mlx5_query_pkey(struct mlx5_command *command)
 					    check_virtual(command);
 }
 
+int mlx5_set_subnet_manager(struct nic *nic, const char *value,
+			    struct message *error)
+{
+	static const char *const names[] = {
+		[false] = "model", [true] = "guest"
+	};
+	int by_guest = setting_choice(value, names, ARRAY_SIZE(names), error);
+	struct mlx5 *mlx5 = mlx5_of_nic(nic);
+
+	if (by_guest < 0)
+		return -1;
+	if (mlx5->is_ethernet)
+		return message_add(error, "RoCE has no subnet manager");
+	mlx5->settings.guest_manages_subnet = by_guest;
+	return 0;
+}
+
 int mlx5_set_lid(struct nic *nic, const char *value, struct message *error)
 {
 	struct mlx5 *mlx5 = mlx5_of_nic(nic);
@@ -142,6 +232,9 @@ int mlx5_set_lid(struct nic *nic, const char *value, struct message *error)
 
 	if (mlx5->is_ethernet)
 		return message_add(error, "RoCE has no LIDs");
+	if (mlx5->settings.guest_manages_subnet)
+		return message_add(error,
+				   "the guest's subnet manager sets LIDs");
 	if (setting_number(value, MLX5_FIRST_MULTICAST_LID - 1, &lid, error))
 		return -1;
 	mlx5->settings.lid = lid;

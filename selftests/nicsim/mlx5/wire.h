@@ -131,6 +131,12 @@ enum mlx5_event {
 	MLX5_EVENT_DCT_DRAINED = 0x1c,
 };
 
+enum mlx5_queue_type {
+	MLX5_QUEUE_QP,
+	MLX5_QUEUE_RQ,
+	MLX5_QUEUE_SQ,
+};
+
 enum mlx5_port_change {
 	MLX5_PORT_WENT_DOWN = 1,
 	MLX5_PORT_WENT_ACTIVE = 4,
@@ -169,7 +175,9 @@ struct mlx5_eqe {
 			u8 number; /* in the high four bits */
 		} port;
 		struct {
-			u8 reserved[24];
+			u8 reserved[20];
+			u8 queue_type;
+			u8 reserved4[3];
 			__be32 number;
 		} object;
 	};
@@ -315,7 +323,9 @@ struct mlx5_link_segment {
 };
 
 struct mlx5_cqe {
-	u8 reserved0[17];
+	u8 reserved0[12];
+	__be32 hash;
+	u8 hash_type;
 	u8 lid_bits;
 	u8 reserved1[2];
 	__be16 checksum;
@@ -344,6 +354,11 @@ struct mlx5_cqe {
 #define MLX5_CQE_SOURCE_LEVEL	GENMASK(27, 24) /* or RoCE's kind of header */
 #define MLX5_CQE_SOURCE_HAS_GRH BIT(28)
 #define MLX5_CQE_HAS_VLAN	BIT(0)
+#define MLX5_CQE_NETWORK_TYPE	GENMASK(3, 2) /* 1 is IPv6, 2 is IPv4 */
+#define MLX5_CQE_TRANSPORT_TYPE GENMASK(6, 4) /* 1 is TCP, 2 is UDP */
+#define MLX5_CQE_NETWORK_OK	BIT(1) /* in @verified */
+#define MLX5_CQE_TRANSPORT_OK	BIT(2)
+#define MLX5_CQE_HASHED_NETWORK GENMASK(3, 2) /* 1 is IPv4, 2 is IPv6 */
 #define MLX5_CQE_WQE_OPCODE	GENMASK(31, 24)
 
 #define MLX5_CQE_OWNER	   BIT(0)

@@ -55,6 +55,8 @@ static bool take_address(struct mlx5_qp *qp, struct destination *to)
 	memcpy(&to->route.target, address.gid, sizeof(address.gid));
 	mlx5_route_from(mlx5, field_get(MLX5_ADDRESS_GID_INDEX, global),
 			global & MLX5_ADDRESS_HAS_GRH, &to->route);
+	if (qp->qp.manages_subnet)
+		mlx5_route_smp(mlx5, &to->route);
 	return true;
 }
 

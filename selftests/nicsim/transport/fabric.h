@@ -16,6 +16,8 @@ struct recv_wr;
 struct route;
 struct send_wr;
 
+#define MAD_SIZE 256
+
 struct gid {
 	u8 bytes[16];
 };
@@ -59,6 +61,8 @@ struct port_ops {
 	bool (*invalidate)(struct qp *qp, u32 key);
 	/* Points an XRC target's receives and PD at an SRQ of its domain. */
 	bool (*select_srq)(struct qp *qp, u32 number);
+	/* May turn a datagram for QP1 into its reply, in place of software. */
+	bool (*answer_mad)(struct port *port, u8 *mad);
 	/* Every Ethernet frame of other ports comes here; the NIC filters. */
 	void (*receive_frame)(struct port *port, const u8 *frame, u32 size);
 };

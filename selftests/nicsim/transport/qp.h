@@ -14,7 +14,8 @@
 #define MAX_COMPLETION_DATA 64
 #define ATOMIC_SIZE	    8
 
-#define MULTICAST_QP_NUMBER 0xffffff
+#define MANAGEMENT_QP_NUMBER 1
+#define MULTICAST_QP_NUMBER  0xffffff
 
 #define RNR_RETRY_FOREVER 7
 #define TIMEOUT_RETRIES	  3

@@ -273,14 +273,46 @@ static enum wc_status dispatch(struct port *port, struct qp *qp,
 	return serve(qp, request);
 }
 
+/* Returns whether the NIC's own agent has taken the request. */
+static bool serve_mad(struct port *port, const struct request *request)
+{
+	const struct destination *to = &request->wr->destination;
+	struct qp agent = { .service = SERVICE_UNRELIABLE_DATAGRAM,
+			    .number = MANAGEMENT_QP_NUMBER,
+			    .port = port };
+	struct send_wr wr = { .opcode = WR_SEND, .destination = *to };
+	struct buffer mad = { .inline_data = wr.inline_data,
+			      .length = MAD_SIZE };
+	struct request reply = { &agent, &wr, &mad, &agent.reply };
+
+	if (request->sender->service != agent.service ||
+	    request->buffer->length != MAD_SIZE ||
+	    !buffer_read(request->buffer, wr.inline_data) ||
+	    !port->ops->answer_mad(port, wr.inline_data))
+		return false;
+
+	wr.destination.qp_number = request->sender->alias ?:
+					   request->sender->number;
+	wr.destination.route.link_source = to->route.link_target;
+	wr.destination.route.link_target = to->route.link_source;
+	wr.destination.route.source = to->route.target;
+	wr.destination.route.target = to->route.source;
+	count_packets(&port->counters.transmitted, port, MAD_SIZE);
+	responder_serve(request->sender->port, &reply);
+	return true;
+}
+
 enum wc_status responder_serve(struct port *port, const struct request *request)
 {
 	bool reliable = is_reliable(request->sender);
 	bool carries_data = request->wr->opcode != WR_READ;
-	struct qp *qp =
-		port->ops->find_qp(port, request->wr->destination.qp_number);
-	enum wc_status status = dispatch(port, qp, request);
+	u32 number = request->wr->destination.qp_number;
+	enum wc_status status = WC_SUCCESS;
 
+	if (number != MANAGEMENT_QP_NUMBER || !port->ops->answer_mad ||
+	    !serve_mad(port, request))
+		status = dispatch(port, port->ops->find_qp(port, number),
+				  request);
 	if (!status)
 		count_packets(&port->counters.received, port,
 			      carries_data ? request->buffer->length : 0);

@@ -20,6 +20,8 @@ struct route {
 	u64 link_source;
 	u64 link_target;
 	u8 service_level;
+	u16 vlan; /* 0 without a tag */
+	bool manages_subnet; /* from QP0, which needs no active port */
 
 	enum route_header header;
 	struct gid source;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sends the frames of SQs, and receives frames into RQs. */
+/* Sends the frames of SQs. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,28 +8,28 @@
 /* A tiny MSS must not turn one WQE into a flood. */
 #define MIN_MSS 32
 
-static void count_frame(struct traffic *by_cast, const u8 *frame, u32 size)
+static bool loops_back(const struct mlx5 *mlx5, const u8 *frame)
 {
-	static const u8 everyone[ETH_ALEN] = { 0xff, 0xff, 0xff,
-					       0xff, 0xff, 0xff };
-	enum mlx5_cast cast = frame[0] & 1 ? MLX5_MULTICAST : MLX5_UNICAST;
-
-	if (!memcmp(frame, everyone, sizeof(everyone)))
-		cast = MLX5_BROADCAST;
-	count_message(&by_cast[cast], size);
+	if (frame[0] & 1)
+		return !mlx5->state.no_multicast_loopback;
+	return !mlx5->state.no_unicast_loopback &&
+	       get_be(frame, ETH_ALEN) == mlx5_mac(mlx5);
 }
 
 static void emit(void *context, const u8 *frame, u32 size)
 {
-	struct mlx5 *mlx5 = context;
+	struct mlx5_sq *sq = context;
+	struct mlx5 *mlx5 = sq->object.mlx5;
 
 	if (size > mlx5->state.port_mtu)
 		return;
-	count_frame(mlx5->state.frames_out, frame, size);
+	mlx5_count_frame(mlx5->state.frames_out, frame, size);
 	fabric_send_frame(&mlx5->port, frame, size);
+	if (loops_back(mlx5, frame))
+		mlx5_take_frame(mlx5, frame, size, sq->tis->domain);
 }
 
-static enum wc_status offload(struct mlx5 *mlx5, u8 opcode,
+static enum wc_status offload(struct mlx5_sq *sq, u8 opcode,
 			      const struct mlx5_ethernet_segment *ethernet,
 			      u8 *packet, u32 size)
 {
@@ -37,13 +37,13 @@ static enum wc_status offload(struct mlx5 *mlx5, u8 opcode,
 
 	if (opcode == MLX5_WQE_LSO)
 		return mss >= MIN_MSS && frame_segment(packet, size, mss, emit,
-						       mlx5) ?
+						       sq) ?
 			       WC_SUCCESS :
 			       WC_LOCAL_MALFORMED;
 	frame_fill_checksums(packet, size,
 			     ethernet->checksums & MLX5_CHECKSUM_NETWORK,
 			     ethernet->checksums & MLX5_CHECKSUM_TRANSPORT);
-	emit(mlx5, packet, size);
+	emit(sq, packet, size);
 	return WC_SUCCESS;
 }
 
@@ -87,7 +87,7 @@ static enum wc_status send_packet(struct mlx5_sq *sq, struct mlx5_wqe *wqe)
 	packet = zalloc(size);
 	memcpy(packet, wr.inline_data, wr.inline_length);
 	if (buffer_read(&body, packet + wr.inline_length))
-		status = offload(mlx5, wqe->control.opcode, &ethernet, packet,
+		status = offload(sq, wqe->control.opcode, &ethernet, packet,
 				 size);
 	free(packet);
 	return status;
@@ -103,8 +103,7 @@ static enum wc_status execute(struct mlx5_sq *sq, struct mlx5_wqe *wqe)
 		return WC_LOCAL_MALFORMED;
 	if (opcode == MLX5_WQE_NOP)
 		return WC_SUCCESS;
-	if ((opcode != MLX5_WQE_SEND && opcode != MLX5_WQE_LSO) ||
-	    !IFC_GET(sqc, sq->context, tis_lst_sz))
+	if ((opcode != MLX5_WQE_SEND && opcode != MLX5_WQE_LSO) || !sq->tis)
 		return WC_LOCAL_UNSUPPORTED;
 	return send_packet(sq, wqe);
 }
@@ -135,76 +134,4 @@ void mlx5_transmit(struct mlx5_send_queue *queue)
 		if (!mlx5_cq_post(sq->cq, &cqe, NULL) || status)
 			sq->state = MLX5_SQC_STATE_ERR;
 	}
-}
-
-static enum wc_status scatter(struct mlx5_rq *rq, const struct recv_wr *wr,
-			      const u8 *frame, u32 size, u32 tag_size)
-{
-	const u8 *rest = frame + ETHERNET_TYPE + tag_size;
-	struct buffer target;
-
-	if (wr->status)
-		return wr->status;
-	if (!buffer_resolve(&target, &rq->object.mlx5->port,
-			    IFC_GET(rqc, rq->context, wq.pd), wr->sges,
-			    wr->sge_count, ACCESS_LOCAL_WRITE))
-		return WC_LOCAL_PROTECTION;
-	if (size - tag_size > target.length)
-		return WC_LOCAL_LENGTH;
-	if (!buffer_write(&target, 0, frame, ETHERNET_TYPE) ||
-	    !buffer_write(&target, ETHERNET_TYPE, rest, frame + size - rest))
-		return WC_LOCAL_DMA_FAULT;
-	return WC_SUCCESS;
-}
-
-static void deliver(struct mlx5_rq *rq, const struct recv_wr *wr,
-		    const u8 *frame, u32 size,
-		    const struct frame_layout *layout)
-{
-	bool strips = layout->has_vlan && !IFC_GET(rqc, rq->context, vsd);
-	u32 tag_size = strips ? VLAN_TAG_SIZE : 0;
-	enum wc_status status = scatter(rq, wr, frame, size, tag_size);
-	struct mlx5_cqe cqe = {
-		.checksum = htobe16(
-			ones_sum(0, frame + layout->network,
-				 layout->network_end - layout->network)),
-		.headers = strips ? MLX5_CQE_HAS_VLAN : 0,
-		.vlan = htobe16(strips ? layout->vlan : 0),
-		.user_index = htobe32(IFC_GET(rqc, rq->context, user_index)),
-		.length = htobe32(size - tag_size),
-		.opcode_and_queue = htobe32(rq->object.number),
-		.wqe_index = htobe16(wr->id),
-		.syndrome = mlx5_syndrome(status),
-		.flags = field_prep(MLX5_CQE_KIND,
-				    status ? MLX5_CQE_RECEIVE_ERROR :
-					     MLX5_CQE_GOT_SEND),
-	};
-
-	if (!mlx5_cq_post(rq->cq, &cqe, NULL) || status)
-		rq->state = MLX5_RQC_STATE_ERR;
-}
-
-void mlx5_receive_frame(struct port *port, const u8 *frame, u32 size)
-{
-	struct frame_layout layout = frame_parse(frame, size);
-	struct mlx5 *mlx5 = mlx5_of_port(port);
-	struct mlx5_tir *tir = mlx5_steer(mlx5, frame, &layout);
-	struct recv_wr wr = {};
-	struct mlx5_rq *rq;
-
-	/* The driver's MTU counts a VLAN tag and the FCS, and its buffers the tag. */
-	if (!tir || size + ETH_FCS_LEN > mlx5->state.port_mtu)
-		return;
-	rq = tir->rq ?: mlx5_find(mlx5, MLX5_RQ, tir->rqt->rqs[0]);
-	if (!rq || rq->state != MLX5_RQC_STATE_RDY)
-		return;
-
-	count_frame(mlx5->state.frames_in, frame, size);
-	mlx5_rq_refresh(&rq->rq);
-	if (mlx5_rq_fetch(&rq->rq, &wr))
-		deliver(rq, &wr, frame, size, &layout);
-	else
-		mlx5->state
-			.counter_sets[IFC_GET(rqc, rq->context, counter_set_id)]
-			.transport.out_of_buffer++;
 }
