@@ -6,11 +6,14 @@
  * not mind a set being freed under a QP, and would hand its number to someone
  * else: a set is therefore held both by its counter and by those that name it.
  *
+ * A raw packet QP's set is that of its RQ, which can change it whenever it is
+ * ready: from INIT on.
+ *
  * Here, set 0 stands for the port's default one, which is never freed.
  */
 #include <rdma/rdma_counter.h>
 
-#include "queues.h"
+#include "ethernet.h"
 
 #define dev_of(qp) to_mlx5r_dev((qp)->ibqp.device)
 
@@ -91,13 +94,17 @@ void mlx5r_qp_note_set(struct mlx5r_qp *qp, u8 set)
 	qp->named_set = set;
 }
 
-static int name_bound_set(struct mlx5r_qp *qp)
+/* Whether firmware can change the QP's set now. */
+static bool is_live(const struct mlx5r_qp *qp)
+{
+	if (qp->raw)
+		return qp->raw->rq.state == MLX5R_ETH_READY;
+	return qp->state == IB_QPS_RTS;
+}
+
+static int send_set(struct mlx5r_qp *qp)
 {
 	u32 in[MLX5_ST_SZ_DW(rts2rts_qp_in)] = {};
-	int err;
-
-	if (qp->named_set == qp->bound_set)
-		return 0;
 
 	MLX5_SET(rts2rts_qp_in, in, opcode, MLX5_CMD_OP_RTS2RTS_QP);
 	MLX5_SET(rts2rts_qp_in, in, qpn, qp->qpn);
@@ -105,7 +112,17 @@ static int name_bound_set(struct mlx5r_qp *qp)
 		 MLX5_QP_OPTPAR_COUNTER_SET_ID);
 	MLX5_SET(rts2rts_qp_in, in, qpc.counter_set_id,
 		 mlx5r_qp_wanted_set(qp));
-	err = mlx5_cmd_exec_in(dev_of(qp)->mdev, rts2rts_qp, in);
+	return mlx5_cmd_exec_in(dev_of(qp)->mdev, rts2rts_qp, in);
+}
+
+static int name_bound_set(struct mlx5r_qp *qp)
+{
+	int err;
+
+	if (qp->named_set == qp->bound_set || !is_live(qp))
+		return 0;
+
+	err = qp->raw ? mlx5r_raw_qp_name_set(qp) : send_set(qp);
 	if (!err)
 		mlx5r_qp_note_set(qp, qp->bound_set);
 	return err;
@@ -132,6 +149,11 @@ static int check_rebind(struct mlx5r_qp *qp)
 	if (qp->type == MLX5R_QPT_DCT || qp->type == IB_QPT_GSI)
 		return verbena_refuse(dev, -EOPNOTSUPP,
 				      "counter on a DCT or on QP1");
+	if (qp->type == IB_QPT_RAW_PACKET &&
+	    (!qp->raw || !qp->raw->rq.kind ||
+	     !mlx5r_has(dev, MLX5R_CAP_RQ_COUNTER_SET)))
+		return verbena_refuse(dev, -EOPNOTSUPP,
+				      "counter on a QP with no RQ to take it");
 	if (qp->state != IB_QPS_RESET &&
 	    !MLX5_CAP_GEN(dev->mdev, rts2rts_qp_counters_set_id))
 		return verbena_refuse(dev, -EOPNOTSUPP,
@@ -142,11 +164,10 @@ static int check_rebind(struct mlx5r_qp *qp)
 static int rebind(struct mlx5r_qp *qp, struct rdma_counter *counter)
 {
 	u8 previous = qp->bound_set;
-	int err = 0;
+	int err;
 
 	qp->bound_set = counter ? counter->id : 0;
-	if (qp->state == IB_QPS_RTS)
-		err = name_bound_set(qp);
+	err = name_bound_set(qp);
 	if (err)
 		qp->bound_set = previous;
 	else

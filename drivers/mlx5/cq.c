@@ -216,6 +216,23 @@ int mlx5r_create_kernel_cq(struct ib_cq *ibcq,
 	return 0;
 }
 
+/* Returns the format in which CQEs get what the CQ wants, or an errno. */
+int mlx5r_cq_timestamps(struct ib_cq *ibcq, u8 offered)
+{
+	bool both = offered ==
+		    MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING_AND_REAL_TIME;
+	enum mlx5r_timestamps wanted = ibcq ? to_mlx5r_cq(ibcq)->timestamps :
+					      MLX5R_TIMESTAMPS_NONE;
+
+	if (wanted == MLX5R_TIMESTAMPS_REAL_TIME)
+		return both || offered == MLX5_TIMESTAMP_FORMAT_CAP_REAL_TIME ?
+			       MLX5_TIMESTAMP_FORMAT_REAL_TIME :
+			       -EOPNOTSUPP;
+	if (both || offered == MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING)
+		return MLX5_TIMESTAMP_FORMAT_FREE_RUNNING;
+	return wanted ? -EOPNOTSUPP : MLX5_TIMESTAMP_FORMAT_DEFAULT;
+}
+
 int mlx5r_modify_cq(struct ib_cq *ibcq, u16 count, u16 period)
 {
 	struct mlx5r_dev *dev = to_mlx5r_dev(ibcq->device);

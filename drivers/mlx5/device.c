@@ -4,7 +4,7 @@
 
 #include <core/mmap.h>
 
-#include "queues.h"
+#include "ethernet.h"
 
 #define LIMIT(field) (1U << MLX5_CAP_GEN(mdev, field))
 
@@ -54,6 +54,20 @@ static void fill_queue_limits(struct mlx5_core_dev *mdev,
 	}
 }
 
+static void fill_ethernet_limits(struct mlx5r_dev *dev,
+				 struct ib_device_attr *attr)
+{
+	struct mlx5_core_dev *mdev = dev->mdev;
+
+	attr->raw_packet_caps = verbena_features_report(&dev->raw_features);
+	attr->max_wq_type_rq = LIMIT(log_max_rq);
+	attr->rss_caps = (struct ib_rss_caps){
+		.supported_qpts = BIT(IB_QPT_RAW_PACKET),
+		.max_rwq_indirection_tables = LIMIT(log_max_rqt),
+		.max_rwq_indirection_table_size = LIMIT(log_max_rqt_size),
+	};
+}
+
 static void fill_device_attr(struct mlx5r_dev *dev, struct ib_device_attr *attr)
 {
 	struct mlx5_core_dev *mdev = dev->mdev;
@@ -90,7 +104,36 @@ static void fill_device_attr(struct mlx5r_dev *dev, struct ib_device_attr *attr)
 			min(LIMIT(log_max_klm_list_size), MAX_FAST_PAGES);
 	if (mlx5r_has(dev, MLX5R_CAP_BLOCK_LOOPBACK))
 		attr->kernel_cap_flags |= IBK_BLOCK_MULTICAST_LOOPBACK;
+	if (mlx5r_has(dev, MLX5R_CAP_RAW_PACKETS))
+		fill_ethernet_limits(dev, attr);
 	fill_queue_limits(mdev, attr);
+}
+
+#define OFFLOAD(field, bits) (MLX5_CAP_ETH(mdev, field) ? (bits) : 0)
+
+/* Besides RSS, these are what the library may put into an SQ's WQEs. */
+static void describe_offloads(struct mlx5_core_dev *mdev,
+			      struct mlx5_ib_query_device_resp *resp)
+{
+	u32 log_tso = MLX5_CAP_ETH(mdev, max_lso_cap);
+
+	mlx5r_rss_describe(&resp->rss_caps);
+	if (log_tso)
+		resp->tso_caps = (struct mlx5_ib_tso_caps){
+			.max_tso = BIT(log_tso),
+			.supported_qpts = BIT(IB_QPT_RAW_PACKET),
+		};
+	if (MLX5_CAP_ETH(mdev, swp))
+		resp->sw_parsing_caps = (struct mlx5_ib_sw_parsing_caps){
+			.sw_parsing_offloads =
+				MLX5_IB_SW_PARSING |
+				OFFLOAD(swp_csum, MLX5_IB_SW_PARSING_CSUM) |
+				OFFLOAD(swp_lso, MLX5_IB_SW_PARSING_LSO),
+			.supported_qpts = BIT(IB_QPT_RAW_PACKET),
+		};
+	resp->mlx5_ib_support_multi_pkt_send_wqes =
+		OFFLOAD(multi_pkt_send_wqe, MLX5_IB_ALLOW_MPW) |
+		OFFLOAD(enhanced_multi_pkt_send_wqe, MLX5_IB_SUPPORT_EMPW);
 }
 
 #define END_OF(member) offsetofend(struct mlx5_ib_query_device_resp, member)
@@ -140,8 +183,13 @@ static int mlx5r_query_device(struct ib_device *ibdev,
 		return err;
 
 	fill_device_attr(dev, attr);
-	if (room >= END_OF(flags))
-		resp.flags = verbena_features_report(&dev->dv_features);
+	resp.flags = verbena_features_report(&dev->dv_features);
+	if (mlx5r_has(dev, MLX5R_CAP_RAW_PACKETS))
+		describe_offloads(dev->mdev, &resp);
+
+	/* A member that fits only in part stays zero. */
+	memset((void *)&resp + resp.response_length, 0,
+	       sizeof(resp) - resp.response_length);
 	return room ? ib_respond_udata(udata, resp) : 0;
 }
 
@@ -259,6 +307,12 @@ int mlx5r_register_device(struct mlx5r_dev *dev)
 		ib_set_device_ops(ibdev, &mlx5r_fast_mr_ops);
 	if (mlx5r_has(dev, MLX5R_CAP_XRC))
 		ib_set_device_ops(ibdev, &mlx5r_xrc_ops);
+	if (mlx5r_has(dev, MLX5R_CAP_RAW_PACKETS)) {
+		ib_set_device_ops(ibdev, &mlx5r_work_queue_ops);
+		ib_set_device_ops(ibdev, &mlx5r_rss_ops);
+	}
+	if (mlx5r_has(dev, MLX5R_CAP_FLOWS))
+		ib_set_device_ops(ibdev, &mlx5r_flow_ops);
 
 	return ib_register_device(ibdev, "mlx5_%d", &dev->mdev->pdev->dev);
 }

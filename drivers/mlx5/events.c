@@ -6,9 +6,39 @@
  */
 #include <core/event.h>
 
-#include "queues.h"
+#include "ethernet.h"
 
 #define NUMBER(field) (be32_to_cpu(field) & MLX5R_NO_NUMBER)
+
+/* ib_uverbs completes a work queue only after the driver has made it. */
+static void tell_wq(struct ib_wq *wq)
+{
+	struct ib_event event = {
+		.device = wq->device,
+		.element.wq = wq,
+		.event = IB_EVENT_WQ_FATAL,
+	};
+
+	if (READ_ONCE(wq->uobject))
+		wq->event_handler(&event, wq->wq_context);
+}
+
+/* The Ethernet driver's queues are not in the array. */
+static void tell_eth_queue(struct mlx5r_dev *dev, const struct mlx5_eqe *eqe)
+{
+	struct mlx5r_eth_queue *queue;
+	unsigned long flags;
+
+	xa_lock_irqsave(&dev->eth_queues, flags);
+	queue = xa_load(&dev->eth_queues,
+			mlx5r_eth_queue_key(eqe->data.qp_srq.type,
+					    NUMBER(eqe->data.qp_srq.qp_srq_n)));
+	if (queue && queue->wq)
+		tell_wq(queue->wq);
+	else if (queue)
+		verbena_report_qp_event(queue->qp, IB_EVENT_QP_FATAL);
+	xa_unlock_irqrestore(&dev->eth_queues, flags);
+}
 
 static void tell_qp(struct mlx5r_dev *dev, const struct mlx5_eqe *eqe,
 		    enum ib_event_type type)
@@ -16,9 +46,12 @@ static void tell_qp(struct mlx5r_dev *dev, const struct mlx5_eqe *eqe,
 	unsigned long flags;
 	struct ib_qp *qp;
 
-	/* The Ethernet driver's queues have numbers of their own. */
-	if (eqe->data.qp_srq.type != MLX5_EVENT_QUEUE_TYPE_QP)
+	/* SQs and RQs have numbers of their own, and can only fail. */
+	if (eqe->data.qp_srq.type != MLX5_EVENT_QUEUE_TYPE_QP) {
+		if (type == IB_EVENT_QP_FATAL)
+			tell_eth_queue(dev, eqe);
 		return;
+	}
 
 	xa_lock_irqsave(&dev->qps, flags);
 	qp = xa_load(&dev->qps, NUMBER(eqe->data.qp_srq.qp_srq_n));
@@ -171,6 +204,7 @@ void mlx5r_events_start(struct mlx5r_dev *dev)
 	xa_init_flags(&dev->qps, XA_FLAGS_LOCK_IRQ);
 	xa_init_flags(&dev->dcts, XA_FLAGS_LOCK_IRQ);
 	xa_init_flags(&dev->srqs, XA_FLAGS_LOCK_IRQ);
+	xa_init_flags(&dev->eth_queues, XA_FLAGS_LOCK_IRQ);
 	init_waitqueue_head(&dev->dct_drained);
 	INIT_DELAYED_WORK(&dev->death_watch, look_for_death);
 

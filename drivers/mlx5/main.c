@@ -75,6 +75,7 @@ static void init_device(struct mlx5r_dev *dev, struct mlx5_core_dev *mdev)
 	spin_lock_init(&dev->kernel_cqs_lock);
 	INIT_LIST_HEAD(&dev->kernel_cqs);
 	mutex_init(&dev->gsi_lock);
+	mutex_init(&dev->flows.lock);
 	INIT_WORK(&dev->pkeys_changed, mlx5r_gsi_pkeys_changed);
 	mlx5r_features_init(dev);
 	mlx5r_umr_init(&dev->umr);

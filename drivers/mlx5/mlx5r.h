@@ -2,13 +2,13 @@
 /*
  * The RDMA driver on top of mlx5_core. The mlx5r_ prefix keeps its names apart
  * from mlx5_core's. This header has the device and its simple objects; the
- * others are context.h, memory.h, port.h and queues.h.
+ * others are context.h, ethernet.h, memory.h, port.h and queues.h.
  *
  * Order of the locks that may sleep, outermost first:
  *
  *   mlx5r_dev.gsi_lock or mlx5r_umr.lock
  *   mlx5r_spares.lock or mlx5r_qp.lock
- *   mlx5r_counters.lock
+ *   mlx5r_counters.lock or mlx5r_port.lock
  *
  * The other mutexes nest with none. Order of the spinlocks:
  *
@@ -62,15 +62,27 @@ struct mlx5r_spares {
 	struct mlx5r_srq *srq;
 };
 
+/* The tables of flows. flow.c has their order. */
+struct mlx5r_flows {
+	/* Guards tables. Held across commands. */
+	struct mutex lock;
+	struct mlx5r_flow_table {
+		struct mlx5_flow_table *core; /* only while it has flows */
+		unsigned int flows;
+	} tables[MLX5_BY_PASS_NUM_PRIOS + 1];
+};
+
 struct mlx5r_dev {
 	struct verbena_device vdev;
 	struct mlx5_core_dev *mdev;
-	/* Features that the verbs define, and those that mlx5dv does. */
+	/* Features of the verbs, of their raw packet part, and of mlx5dv. */
 	struct verbena_features verbs_features;
+	struct verbena_features raw_features;
 	struct verbena_features dv_features;
 	struct mlx5r_port port;
 	struct mlx5r_counters counters;
 	struct mlx5r_spares spares;
+	struct mlx5r_flows flows;
 	struct mlx5r_umr umr;
 	struct mlx5r_mkey_pool mkey_pool;
 	atomic_t mkey_tag;
@@ -89,6 +101,7 @@ struct mlx5r_dev {
 	struct xarray qps;
 	struct xarray dcts;
 	struct xarray srqs;
+	struct xarray eth_queues;
 	wait_queue_head_t dct_drained;
 	/* Guards kernel_cqs. Disables interrupts. */
 	spinlock_t kernel_cqs_lock;
@@ -154,6 +167,12 @@ enum mlx5r_cap {
 	MLX5R_CAP_ERROR_COUNTERS = BIT(14),
 	MLX5R_CAP_CONGESTION_COUNTERS = BIT(15),
 	MLX5R_CAP_ICRC_COUNTER = BIT(16),
+	MLX5R_CAP_RAW_PACKETS = BIT(17),
+	MLX5R_CAP_CHECKSUMS = BIT(18),
+	MLX5R_CAP_VLAN_STRIPPING = BIT(19),
+	MLX5R_CAP_SCATTER_FCS = BIT(20),
+	MLX5R_CAP_RQ_COUNTER_SET = BIT(21),
+	MLX5R_CAP_FLOWS = BIT(22),
 };
 
 enum mlx5r_object {
@@ -161,6 +180,9 @@ enum mlx5r_object {
 	MLX5R_OBJECT_DCT = BIT(1),
 	MLX5R_OBJECT_OTHER_QP = BIT(2),
 	MLX5R_OBJECT_CQ = BIT(3),
+	MLX5R_OBJECT_RAW_QP = BIT(4),
+	MLX5R_OBJECT_RSS_QP = BIT(5),
+	MLX5R_OBJECT_WQ = BIT(6),
 };
 
 void mlx5r_features_init(struct mlx5r_dev *dev);

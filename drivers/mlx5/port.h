@@ -33,9 +33,10 @@ struct mlx5r_port {
 	bool has_smi;
 	bool has_extended_info;
 
-	/* Guards the node description, the capability mask and contexts. */
+	/* Guards the node description, the capability mask and the next two. */
 	struct mutex lock;
 	unsigned int contexts;
+	unsigned int self_listeners; /* QPs that take their context's frames */
 
 	struct list_head in_followers; /* under RTNL */
 	/* Guards netdev. Process context only. */
@@ -65,6 +66,8 @@ int mlx5r_roce_start(struct mlx5r_dev *dev);
 void mlx5r_roce_stop(struct mlx5r_dev *dev);
 int mlx5r_roce_add_context(struct mlx5r_dev *dev);
 void mlx5r_roce_remove_context(struct mlx5r_dev *dev);
+int mlx5r_roce_add_self_listener(struct mlx5r_dev *dev);
+void mlx5r_roce_remove_self_listener(struct mlx5r_dev *dev);
 
 /* netdev.c */
 extern struct notifier_block mlx5r_netdev_events;

@@ -107,6 +107,8 @@ static int roce_identify(struct mlx5r_dev *dev)
 	    (MLX5_CAP_ROCE(dev->mdev, l3_type) & both) != both)
 		return dev_err_probe(dev->mdev->device, -ENODEV,
 				     "firmware lacks RoCE on IPv4 and IPv6\n");
+	if (mlx5r_has(dev, MLX5R_CAP_RAW_PACKETS))
+		port->core_flags |= RDMA_CORE_PORT_RAW_PACKET;
 
 	err = mlx5r_identify_node(dev);
 	if (err)
@@ -225,32 +227,47 @@ void mlx5r_roce_stop(struct mlx5r_dev *dev)
 	mlx5r_netdev_forget(dev);
 }
 
-/* Some firmware loops frames back only on request: ask while two could talk. */
-static int set_loopback(struct mlx5r_dev *dev, bool on)
+/* Some firmware loops frames back only on request: ask while any could arrive. */
+static bool needs_loopback(const struct mlx5r_port *port)
 {
-	if (!MLX5_CAP_GEN(dev->mdev, disable_local_lb_uc) &&
-	    !MLX5_CAP_GEN(dev->mdev, disable_local_lb_mc))
-		return 0;
-	return mlx5_nic_vport_update_local_lb(dev->mdev, on);
+	return port->contexts > 1 || port->self_listeners;
+}
+
+/* Adds @step to one of those counts. Only an increase can fail. */
+static int count_for_loopback(struct mlx5r_dev *dev, unsigned int *count,
+			      int step)
+{
+	struct mlx5r_port *port = &dev->port;
+	bool was_needed;
+	int err = 0;
+
+	mutex_lock(&port->lock);
+	was_needed = needs_loopback(port);
+	*count += step;
+	if (needs_loopback(port) != was_needed)
+		err = mlx5_nic_vport_update_local_lb(dev->mdev, !was_needed);
+	if (err && step > 0)
+		*count -= step;
+	mutex_unlock(&port->lock);
+	return err;
 }
 
 int mlx5r_roce_add_context(struct mlx5r_dev *dev)
 {
-	int err = 0;
-
-	mutex_lock(&dev->port.lock);
-	if (dev->port.contexts == 1)
-		err = set_loopback(dev, true);
-	if (!err)
-		dev->port.contexts++;
-	mutex_unlock(&dev->port.lock);
-	return err;
+	return count_for_loopback(dev, &dev->port.contexts, 1);
 }
 
 void mlx5r_roce_remove_context(struct mlx5r_dev *dev)
 {
-	mutex_lock(&dev->port.lock);
-	if (--dev->port.contexts == 1)
-		set_loopback(dev, false);
-	mutex_unlock(&dev->port.lock);
+	count_for_loopback(dev, &dev->port.contexts, -1);
+}
+
+int mlx5r_roce_add_self_listener(struct mlx5r_dev *dev)
+{
+	return count_for_loopback(dev, &dev->port.self_listeners, 1);
+}
+
+void mlx5r_roce_remove_self_listener(struct mlx5r_dev *dev)
+{
+	count_for_loopback(dev, &dev->port.self_listeners, -1);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Queue pairs: create and destroy. */
-#include "queues.h"
+#include "ethernet.h"
 
 #define DC_TYPES (MLX5_QP_FLAG_TYPE_DCI | MLX5_QP_FLAG_TYPE_DCT)
 
@@ -23,6 +23,8 @@ static const struct qp_kind {
 	{ IB_QPT_XRC_TGT, MLX5_QP_ST_XRC, KERNEL, MLX5R_CAP_XRC },
 	{ MLX5R_QPT_DCI, MLX5_QP_ST_DCI, USER, MLX5R_CAP_DC },
 	{ MLX5R_QPT_DCT, MLX5_QP_ST_DCT, USER, MLX5R_CAP_DC },
+	{ IB_QPT_RAW_PACKET, MLX5_QP_ST_RAW_ETHERTYPE, USER,
+	  MLX5R_CAP_RAW_PACKETS },
 	{ IB_QPT_SMI, MLX5_QP_ST_QP0, KERNEL },
 	{ IB_QPT_GSI, MLX5_QP_ST_QP1, KERNEL },
 	{ MLX5R_QPT_QP1, MLX5_QP_ST_QP1, KERNEL },
@@ -56,15 +58,26 @@ static int set_type(struct mlx5r_qp *qp, enum ib_qp_type type, enum owner owner)
 			      owner == USER ? "user" : "kernel", type);
 }
 
+static enum mlx5r_object object_of(const struct mlx5r_qp *qp)
+{
+	switch (qp->type) {
+	case IB_QPT_RC:
+		return MLX5R_OBJECT_RC;
+	case MLX5R_QPT_DCT:
+		return MLX5R_OBJECT_DCT;
+	case IB_QPT_RAW_PACKET:
+		return qp->ibqp.rwq_ind_tbl ? MLX5R_OBJECT_RSS_QP :
+					      MLX5R_OBJECT_RAW_QP;
+	default:
+		return MLX5R_OBJECT_OTHER_QP;
+	}
+}
+
 static int set_flags(struct mlx5r_qp *qp, u32 verbs_flags, u32 dv_flags)
 {
 	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
-	enum mlx5r_object object = MLX5R_OBJECT_OTHER_QP;
-
-	if (qp->type == IB_QPT_RC)
-		object = MLX5R_OBJECT_RC;
-	else if (qp->type == MLX5R_QPT_DCT)
-		object = MLX5R_OBJECT_DCT;
+	enum mlx5r_object object = object_of(qp);
+	bool takes_none = object & (MLX5R_OBJECT_DCT | MLX5R_OBJECT_RSS_QP);
 
 	if (verbena_features_encode(&dev->dv_features, object, dv_flags,
 				    &qp->dv_flags))
@@ -73,9 +86,9 @@ static int set_flags(struct mlx5r_qp *qp, u32 verbs_flags, u32 dv_flags)
 				      qp->type, dv_flags);
 	if (verbena_features_encode(&dev->verbs_features, object, verbs_flags,
 				    &qp->verbs_flags))
-		return verbena_refuse(
-			dev, object == MLX5R_OBJECT_DCT ? -EINVAL : -EOPNOTSUPP,
-			"QP of type %d with flags %#x", qp->type, verbs_flags);
+		return verbena_refuse(dev, takes_none ? -EINVAL : -EOPNOTSUPP,
+				      "QP of type %d with flags %#x", qp->type,
+				      verbs_flags);
 	return 0;
 }
 
@@ -344,28 +357,11 @@ static bool has_right_queues(const struct mlx5r_qp *qp,
 	}
 }
 
-/* Returns the format in which a QP's CQEs get what the CQ wants, or an errno. */
-static int timestamps_for(struct mlx5_core_dev *mdev, struct ib_cq *ibcq)
-{
-	u8 offered = MLX5_CAP_ROCE(mdev, qp_ts_format);
-	bool both = offered ==
-		    MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING_AND_REAL_TIME;
-	enum mlx5r_timestamps wanted = ibcq ? to_mlx5r_cq(ibcq)->timestamps :
-					      MLX5R_TIMESTAMPS_NONE;
-
-	if (wanted == MLX5R_TIMESTAMPS_REAL_TIME)
-		return both || offered == MLX5_TIMESTAMP_FORMAT_CAP_REAL_TIME ?
-			       MLX5_TIMESTAMP_FORMAT_REAL_TIME :
-			       -EOPNOTSUPP;
-	if (both || offered == MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING)
-		return MLX5_TIMESTAMP_FORMAT_FREE_RUNNING;
-	return wanted ? -EOPNOTSUPP : MLX5_TIMESTAMP_FORMAT_DEFAULT;
-}
-
 static int choose_timestamps(struct mlx5r_dev *dev, struct qp_request *request)
 {
-	int send = timestamps_for(dev->mdev, request->init->send_cq);
-	int recv = timestamps_for(dev->mdev, request->init->recv_cq);
+	u8 offered = MLX5_CAP_ROCE(dev->mdev, qp_ts_format);
+	int send = mlx5r_cq_timestamps(request->init->send_cq, offered);
+	int recv = mlx5r_cq_timestamps(request->init->recv_cq, offered);
 
 	if (send == MLX5_TIMESTAMP_FORMAT_DEFAULT)
 		send = recv;
@@ -402,6 +398,74 @@ static u32 bfreg_for_library(u32 bfreg)
 	return bfreg + rounddown(bfreg, MLX5_NON_FP_BFREGS_PER_UAR);
 }
 
+static int create_raw_qp(struct mlx5r_qp *qp, struct ib_qp_cap *cap,
+			 const struct mlx5_ib_create_qp *user,
+			 struct ib_udata *udata)
+{
+	struct mlx5r_context *context = mlx5r_context_of(udata);
+	struct mlx5_ib_create_qp_resp resp = {};
+	u32 uar;
+	int err;
+
+	err = mlx5r_raw_qp_alloc(qp, context);
+	if (err)
+		return err;
+
+	uar = choose_uar(qp, context, user->bfreg_index);
+	resp.bfreg_index = bfreg_for_library(qp->bfreg);
+	err = mlx5r_raw_qp_create(qp, cap, user, uar, udata) ?:
+		      ib_respond_udata(udata, resp);
+	if (err)
+		mlx5r_raw_qp_destroy(qp, true);
+	return err;
+}
+
+static int parse_rss(struct mlx5r_qp *qp, const struct ib_qp_init_attr *init,
+		     struct ib_udata *udata,
+		     struct mlx5_ib_create_qp_rss *request)
+{
+	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
+	int err;
+
+	if (init->qp_type != IB_QPT_RAW_PACKET || init->send_cq)
+		return verbena_refuse(dev, -EINVAL,
+				      "RSS QP that is not raw, or that sends");
+
+	err = ib_copy_validate_udata_in(udata, *request, flags);
+	if (err == -EFAULT)
+		return err;
+	if (err ||
+	    memchr_inv(request->reserved, 0, sizeof(request->reserved)) ||
+	    udata->outlen <
+		    sizeof_field(struct mlx5_ib_create_qp_resp, bfreg_index))
+		return verbena_refuse(dev, -EINVAL, "malformed RSS request");
+
+	return set_type(qp, IB_QPT_RAW_PACKET, USER) ?:
+		       set_flags(qp, init->create_flags, request->flags);
+}
+
+static int create_rss_qp(struct mlx5r_qp *qp,
+			 const struct ib_qp_init_attr *init,
+			 struct ib_udata *udata)
+{
+	struct mlx5_ib_create_qp_resp resp = {};
+	struct mlx5_ib_create_qp_rss request;
+	int err;
+
+	err = parse_rss(qp, init, udata, &request) ?:
+		      mlx5r_raw_qp_alloc(qp, mlx5r_context_of(udata));
+	if (err)
+		return err;
+
+	/* It has no number, by which it could be listed or bound. */
+	rdma_restrack_no_track(&qp->ibqp.res);
+	err = mlx5r_rss_qp_create(qp, &request) ?:
+						  ib_respond_udata(udata, resp);
+	if (err)
+		mlx5r_raw_qp_destroy(qp, true);
+	return err;
+}
+
 static int create_user_qp(struct mlx5r_qp *qp, struct ib_qp_init_attr *init,
 			  struct ib_udata *udata)
 {
@@ -415,11 +479,13 @@ static int create_user_qp(struct mlx5r_qp *qp, struct ib_qp_init_attr *init,
 	err = parse(qp, init, udata, &user);
 	if (err)
 		return err;
-	if (!has_right_queues(qp, init) || init->rwq_ind_tbl)
+	if (!has_right_queues(qp, init))
 		return verbena_refuse(dev, -EINVAL,
 				      "wrong queues for a QP of type %d",
 				      qp->type);
 
+	if (qp->type == IB_QPT_RAW_PACKET)
+		return create_raw_qp(qp, &init->cap, &user, udata);
 	if (qp->type == MLX5R_QPT_DCT) {
 		/* It has no number yet, by which it could be listed or bound. */
 		rdma_restrack_no_track(&qp->ibqp.res);
@@ -468,8 +534,10 @@ int mlx5r_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	mutex_init(&qp->lock);
 	qp->bfreg = MLX5R_NO_BFREG;
 	qp->signals_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-	return udata ? create_user_qp(qp, init, udata) :
-		       create_kernel_qp(qp, init);
+	if (!udata)
+		return create_kernel_qp(qp, init);
+	return init->rwq_ind_tbl ? create_rss_qp(qp, init, udata) :
+				   create_user_qp(qp, init, udata);
 }
 
 static int destroy_in_firmware(struct mlx5r_qp *qp, bool insist)
@@ -518,6 +586,8 @@ int mlx5r_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 
 	if (qp->type == MLX5R_QPT_DCT)
 		return mlx5r_dct_destroy(qp, insist);
+	if (qp->raw)
+		return mlx5r_raw_qp_destroy(qp, insist);
 	if (qp->gsi) {
 		mlx5r_gsi_destroy(qp->gsi);
 		return 0;

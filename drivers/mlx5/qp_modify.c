@@ -3,7 +3,7 @@
 #include <linux/etherdevice.h>
 #include <rdma/ib_mad.h>
 
-#include "queues.h"
+#include "ethernet.h"
 
 #define LOG_ACK_INTERVAL 8
 
@@ -419,6 +419,9 @@ static int send_transition(struct mlx5r_qp *qp, struct change *change)
 	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
 	int i;
 
+	if (qp->raw)
+		return mlx5r_raw_qp_move(qp, change->to);
+
 	if (change->to == IB_QPS_RESET || change->to == IB_QPS_ERR) {
 		change->ece = 0;
 		return mlx5r_cmd_on(dev->mdev,
@@ -482,7 +485,7 @@ static int modify(struct mlx5r_qp *qp, const struct ib_qp_attr *attr, int mask,
 	note_change(qp, &change);
 
 	resp.ece_options = change.ece;
-	if (!udata || udata->outlen < sizeof(resp))
+	if (!udata || udata->outlen < sizeof(resp) || qp->raw)
 		return 0;
 	return ib_respond_udata(udata, resp);
 }
@@ -517,6 +520,9 @@ int mlx5r_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (mask & ~IB_QP_ATTR_STANDARD_BITS)
 		return verbena_refuse(dev, -EOPNOTSUPP, "QP attributes %#x",
 				      mask);
+	if (ibqp->rwq_ind_tbl)
+		return verbena_refuse(dev, -EOPNOTSUPP,
+				      "RSS QPs have no state");
 	if (qp->gsi)
 		return mlx5r_gsi_modify(qp->gsi, attr, mask);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading a QP's attributes back from firmware. */
-#include "queues.h"
+#include "ethernet.h"
 
 static int decode_state(u8 state)
 {
@@ -94,16 +94,18 @@ static void decode_context(struct mlx5r_qp *qp, void *qpc,
 	}
 }
 
-static int query(struct mlx5r_qp *qp, struct ib_qp_attr *attr,
-		 struct ib_qp_init_attr *init)
+/* Returns the state, or an errno. */
+static int query_context(struct mlx5r_qp *qp, struct ib_qp_attr *attr)
 {
-	struct ib_qp *ibqp = &qp->ibqp;
 	void *out, *qpc;
 	int state;
 
-	lockdep_assert_held(&qp->lock);
+	if (qp->raw) {
+		*attr = (struct ib_qp_attr){ .port_num = MLX5R_PORT };
+		return mlx5r_raw_qp_query_state(qp);
+	}
 
-	out = mlx5r_cmd_query(to_mlx5r_dev(ibqp->device)->mdev,
+	out = mlx5r_cmd_query(to_mlx5r_dev(qp->ibqp.device)->mdev,
 			      MLX5_CMD_OP_QUERY_QP, qp->qpn,
 			      MLX5_ST_SZ_BYTES(query_qp_out));
 	if (IS_ERR(out))
@@ -113,6 +115,18 @@ static int query(struct mlx5r_qp *qp, struct ib_qp_attr *attr,
 	state = decode_state(MLX5_GET(qpc, qpc, state));
 	decode_context(qp, qpc, attr);
 	kfree(out);
+	return state;
+}
+
+static int query(struct mlx5r_qp *qp, struct ib_qp_attr *attr,
+		 struct ib_qp_init_attr *init)
+{
+	struct ib_qp *ibqp = &qp->ibqp;
+	int state;
+
+	lockdep_assert_held(&qp->lock);
+
+	state = query_context(qp, attr);
 	if (state < 0)
 		return state;
 
@@ -149,6 +163,9 @@ int mlx5r_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	struct mlx5r_qp *qp = to_mlx5r_qp(ibqp);
 	int err;
 
+	if (ibqp->rwq_ind_tbl)
+		return verbena_refuse(to_mlx5r_dev(ibqp->device), -EOPNOTSUPP,
+				      "RSS QPs have no state");
 	if (qp->gsi)
 		return mlx5r_gsi_query(qp, attr, mask, init);
 

@@ -9,14 +9,15 @@
 #define RDMA_HEADER \
 	(sizeof(struct mlx5_wqe_ctrl_seg) + sizeof(struct mlx5_wqe_raddr_seg))
 
-static size_t size_of(const struct mlx5r_wq *wq)
-{
-	return (size_t)wq->entries << wq->log_stride;
-}
-
 static bool fits(struct mlx5_core_dev *mdev, u64 entries)
 {
 	return entries <= BIT_ULL(MLX5_CAP_GEN(mdev, log_max_qp_sz));
+}
+
+bool mlx5r_is_receive_stride(struct mlx5_core_dev *mdev, u32 shift)
+{
+	return shift >= ilog2(SGE_SIZE) &&
+	       shift <= ilog2(MLX5_CAP_GEN(mdev, max_wqe_sz_rq));
 }
 
 /* An SRQ takes the place of the receive queue, and XRC always has one. */
@@ -42,8 +43,7 @@ static bool take_user_rq(struct mlx5_core_dev *mdev, struct mlx5r_qp *qp,
 	}
 
 	if (!is_power_of_2(count) || !fits(mdev, count) ||
-	    shift < ilog2(SGE_SIZE) ||
-	    shift > ilog2(MLX5_CAP_GEN(mdev, max_wqe_sz_rq)))
+	    !mlx5r_is_receive_stride(mdev, shift))
 		return false;
 
 	qp->rq.entries = count;
@@ -55,14 +55,11 @@ static bool take_user_rq(struct mlx5_core_dev *mdev, struct mlx5r_qp *qp,
 }
 
 /* The library has laid out the queues; this checks that the device can follow. */
-int mlx5r_qp_adopt_queues(struct mlx5r_qp *qp, struct ib_qp_cap *cap,
-			  const struct mlx5_ib_create_qp *request,
-			  struct ib_udata *udata)
+int mlx5r_qp_take_sizes(struct mlx5r_qp *qp, struct ib_qp_cap *cap,
+			const struct mlx5_ib_create_qp *request)
 {
 	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
 	u32 blocks = request->sq_wqe_count;
-	struct ib_umem *umem = NULL;
-	size_t size;
 
 	if (!take_user_rq(dev->mdev, qp, cap, request) ||
 	    (blocks & (blocks - 1)) || !fits(dev->mdev, blocks))
@@ -73,7 +70,22 @@ int mlx5r_qp_adopt_queues(struct mlx5r_qp *qp, struct ib_qp_cap *cap,
 
 	qp->sq.entries = blocks;
 	qp->sq.log_stride = LOG_BLOCK;
-	size = size_of(&qp->rq) + size_of(&qp->sq);
+	return 0;
+}
+
+int mlx5r_qp_adopt_queues(struct mlx5r_qp *qp, struct ib_qp_cap *cap,
+			  const struct mlx5_ib_create_qp *request,
+			  struct ib_udata *udata)
+{
+	struct ib_umem *umem = NULL;
+	size_t size;
+	int err;
+
+	err = mlx5r_qp_take_sizes(qp, cap, request);
+	if (err)
+		return err;
+
+	size = mlx5r_wq_size(&qp->rq) + mlx5r_wq_size(&qp->sq);
 	if (size)
 		umem = ib_umem_get_attr_or_va(
 			qp->ibqp.device,
@@ -172,11 +184,11 @@ int mlx5r_qp_alloc_queues(struct mlx5r_qp *qp, struct ib_qp_cap *cap)
 	cap->max_send_wr = qp->sq.max_posted;
 	cap->max_send_sge = qp->sq.max_sge;
 	cap->max_inline_data = qp->inline_bytes;
-	qp->sq.offset = size_of(&qp->rq);
+	qp->sq.offset = mlx5r_wq_size(&qp->rq);
 	if (alloc_posted(&qp->rq) || alloc_posted(&qp->sq))
 		return -ENOMEM;
 	return mlx5r_ring_alloc(dev, &qp->ring,
-				qp->sq.offset + size_of(&qp->sq));
+				qp->sq.offset + mlx5r_wq_size(&qp->sq));
 }
 
 void mlx5r_qp_free_posted(struct mlx5r_qp *qp)

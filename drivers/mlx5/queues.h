@@ -147,6 +147,7 @@ struct mlx5r_qp {
 
 	struct mlx5r_dct dct;
 	struct mlx5r_gsi *gsi;
+	struct mlx5r_raw_qp *raw; /* cleared under the lock */
 
 	/* For QPs that the kernel posts to; NULL for the others. */
 	struct ib_qp *reported_as; /* in completions */
@@ -209,6 +210,11 @@ mlx5r_encode_sge(const struct ib_sge *sge)
 	};
 }
 
+static inline size_t mlx5r_wq_size(const struct mlx5r_wq *wq)
+{
+	return (size_t)wq->entries << wq->log_stride;
+}
+
 static inline bool mlx5r_wq_is_full(struct mlx5r_wq *wq)
 {
 	/* Pairs with the release in poll.c. */
@@ -233,6 +239,7 @@ void mlx5r_user_buffer_store(const struct mlx5r_user_buffer *buffer,
 			     __be64 *list);
 int mlx5r_ring_adopt(struct mlx5r_ring *ring, struct mlx5r_context *context,
 		     struct ib_umem *umem, bool page_aligned, u64 record);
+int mlx5r_ring_shorten_offset(struct mlx5r_ring *ring);
 int mlx5r_ring_hold_uar(struct mlx5r_ring *ring, u32 number);
 int mlx5r_ring_alloc(struct mlx5r_dev *dev, struct mlx5r_ring *ring,
 		     size_t size);
@@ -248,6 +255,7 @@ int mlx5r_create_user_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 int mlx5r_create_kernel_cq(struct ib_cq *ibcq,
 			   const struct ib_cq_init_attr *attr,
 			   struct uverbs_attr_bundle *attrs);
+int mlx5r_cq_timestamps(struct ib_cq *ibcq, u8 offered);
 int mlx5r_modify_cq(struct ib_cq *ibcq, u16 count, u16 period);
 int mlx5r_resize_cq(struct ib_cq *ibcq, unsigned int cqes,
 		    struct ib_udata *udata);
@@ -296,6 +304,9 @@ int mlx5r_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
 int mlx5r_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
 
 /* qp_queues.c */
+bool mlx5r_is_receive_stride(struct mlx5_core_dev *mdev, u32 shift);
+int mlx5r_qp_take_sizes(struct mlx5r_qp *qp, struct ib_qp_cap *cap,
+			const struct mlx5_ib_create_qp *request);
 int mlx5r_qp_adopt_queues(struct mlx5r_qp *qp, struct ib_qp_cap *cap,
 			  const struct mlx5_ib_create_qp *request,
 			  struct ib_udata *udata);

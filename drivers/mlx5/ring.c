@@ -88,6 +88,24 @@ int mlx5r_ring_adopt(struct mlx5r_ring *ring, struct mlx5r_context *context,
 	return 0;
 }
 
+/* For an adopted ring of an RMP, SQ or RQ, whose offset reaches half a page. */
+int mlx5r_ring_shorten_offset(struct mlx5r_ring *ring)
+{
+	const u32 limit = BIT(__mlx5_bit_sz(wq, page_offset));
+	struct mlx5r_user_buffer *buffer = &ring->user;
+	struct verbena_pages *pages = &buffer->pages;
+
+	while (buffer->offset >= limit) {
+		if (pages->shift == MLX5_ADAPTER_PAGE_SHIFT ||
+		    verbena_pages_init(pages, pages->umem,
+				       BIT_ULL(pages->shift - 1),
+				       ib_umem_dma_offset(pages->umem, SZ_2G)))
+			return -EINVAL;
+		buffer->offset = (buffer->offset - limit) * 2;
+	}
+	return 0;
+}
+
 /*
  * Keeps the UAR of an adopted ring's queue until the ring is released. Through
  * another context's UAR, that one could ring the queue's doorbell.

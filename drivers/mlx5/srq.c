@@ -63,23 +63,6 @@ static void encode_xrc(void *srqc, const struct mlx5r_srq *srq,
 		 lower_32_bits(srq->ring.record_dma) >> 2);
 }
 
-/* An RMP's offset is one bit short: it reaches only half a page. */
-static int fit_rmp_offset(struct mlx5r_user_buffer *buffer)
-{
-	const u32 limit = BIT(__mlx5_bit_sz(wq, page_offset));
-	struct verbena_pages *pages = &buffer->pages;
-
-	while (buffer->offset >= limit) {
-		if (pages->shift == MLX5_ADAPTER_PAGE_SHIFT ||
-		    verbena_pages_init(pages, pages->umem,
-				       BIT_ULL(pages->shift - 1),
-				       ib_umem_dma_offset(pages->umem, SZ_2G)))
-			return -EINVAL;
-		buffer->offset = (buffer->offset - limit) * 2;
-	}
-	return 0;
-}
-
 /* Releases the ring if it fails. */
 static int create_in_firmware(struct mlx5r_dev *dev, struct mlx5r_srq *srq,
 			      struct srq_context *context)
@@ -91,7 +74,7 @@ static int create_in_firmware(struct mlx5r_dev *dev, struct mlx5r_srq *srq,
 	int err = 0;
 
 	if (!srq->is_xrc && srq->ring.context)
-		err = fit_rmp_offset(&srq->ring.user);
+		err = mlx5r_ring_shorten_offset(&srq->ring);
 	if (err)
 		goto out;
 

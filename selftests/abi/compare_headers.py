@@ -17,6 +17,7 @@ from pathlib import Path
 
 LINE_MARKER = re.compile(r'# \d+ "(.*)"')
 DEFINE = re.compile(r"#define (\w+)(?: (.*))?")
+UNION = re.compile(r"union\s*\{([^{}]*)\}\s*;")
 DECLARATION = re.compile(r"\s*(struct|enum)\s*(\w*)\s*\{([^{}]*)\}\s*;")
 ATTRIBUTE = re.compile(r"__attribute__\s*\(\(aligned\(\d+\)\)\)")
 MEMBER = re.compile(r"(?:\w+\s+)+(\w+)\s*(?:\[[^\]]+\]\s*)*")
@@ -33,6 +34,8 @@ class Header:
     structs: dict[str, list[str]] = field(default_factory=dict)
     # For a struct and a member of it that is a struct itself, the latter's tag.
     nested: dict[tuple[str, str], str] = field(default_factory=dict)
+    # The members of anonymous unions that take no room beyond the first one's.
+    overlaid: set[str] = field(default_factory=set)
     enum_tags: list[str] = field(default_factory=list)
     enumerators: list[str] = field(default_factory=list)
     macros: list[str] = field(default_factory=list)
@@ -78,6 +81,10 @@ def parse(path: Path) -> Header:
         elif define[2]:
             header.macros.append(define[1])
 
+    for body in UNION.findall(code):
+        header.overlaid.update(names(MEMBER, body, ";")[1:])
+    code = UNION.sub(r"\1", code)
+
     while declaration := DECLARATION.match(code):
         kind, tag, body = declaration.groups()
         code = code[declaration.end():]
@@ -96,7 +103,8 @@ def parse(path: Path) -> Header:
 def struct_checks(header: Header, tag: str) -> dict[str, str]:
     members = header.structs[tag]
     ours, theirs = f"struct ours_{tag}", f"struct {tag}"
-    sizes = " + ".join(f"sizeof((({ours} *)0)->{name})" for name in members)
+    sizes = " + ".join(f"sizeof((({ours} *)0)->{name})" for name in members
+                       if name not in header.overlaid)
     checks = {
         f"{tag} differs in size": f"sizeof({ours}) == sizeof({theirs})",
         f"{tag} differs in alignment":

@@ -95,6 +95,21 @@ struct mlx5_ib_tso_caps {
 	__u32 supported_qpts;
 };
 
+enum mlx5_rx_hash_function_flags {
+	MLX5_RX_HASH_FUNC_TOEPLITZ = 1 << 0,
+};
+
+enum mlx5_rx_hash_fields {
+	MLX5_RX_HASH_SRC_IPV4 = 1 << 0,
+	MLX5_RX_HASH_DST_IPV4 = 1 << 1,
+	MLX5_RX_HASH_SRC_IPV6 = 1 << 2,
+	MLX5_RX_HASH_DST_IPV6 = 1 << 3,
+	MLX5_RX_HASH_SRC_PORT_TCP = 1 << 4,
+	MLX5_RX_HASH_DST_PORT_TCP = 1 << 5,
+	MLX5_RX_HASH_SRC_PORT_UDP = 1 << 6,
+	MLX5_RX_HASH_DST_PORT_UDP = 1 << 7,
+};
+
 struct mlx5_ib_rss_caps {
 	__aligned_u64 rx_hash_fields_mask;
 	__u8 rx_hash_function;
@@ -112,6 +127,17 @@ struct mlx5_packet_pacing_caps {
 	__u32 supported_qpts;
 	__u8 cap_flags;
 	__u8 reserved[3];
+};
+
+enum mlx5_ib_mpw_caps {
+	MLX5_IB_ALLOW_MPW = 1 << 1,
+	MLX5_IB_SUPPORT_EMPW = 1 << 2,
+};
+
+enum mlx5_ib_sw_parsing_offloads {
+	MLX5_IB_SW_PARSING = 1 << 0,
+	MLX5_IB_SW_PARSING_CSUM = 1 << 1,
+	MLX5_IB_SW_PARSING_LSO = 1 << 2,
 };
 
 struct mlx5_ib_sw_parsing_caps {
@@ -227,6 +253,8 @@ enum {
 	MLX5_QP_FLAG_BFREG_INDEX = 1 << 3,
 	MLX5_QP_FLAG_TYPE_DCT = 1 << 4,
 	MLX5_QP_FLAG_TYPE_DCI = 1 << 5,
+	MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC = 1 << 6,
+	MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC = 1 << 7,
 	MLX5_QP_FLAG_ALLOW_SCATTER_CQE = 1 << 8,
 	MLX5_QP_FLAG_PACKET_BASED_CREDIT_MODE = 1 << 9,
 	MLX5_QP_FLAG_UAR_PAGE_INDEX = 1 << 10,
@@ -246,10 +274,23 @@ struct mlx5_ib_create_qp {
 	__u32 flags;
 	__u32 uidx;
 	__u32 bfreg_index;
-	__aligned_u64 access_key;
+	union {
+		__aligned_u64 sq_buf_addr;
+		__aligned_u64 access_key;
+	};
 	__u32 ece_options;
 	struct mlx5_ib_create_qp_dci_streams dci_streams;
 	__u16 reserved;
+};
+
+struct mlx5_ib_create_qp_rss {
+	__aligned_u64 rx_hash_fields_mask;
+	__u8 rx_hash_function;
+	__u8 rx_key_len;
+	__u8 reserved[6];
+	__u8 rx_hash_key[128];
+	__u32 comp_mask;
+	__u32 flags;
 };
 
 struct mlx5_ib_create_qp_resp {
@@ -280,6 +321,38 @@ struct mlx5_ib_modify_qp_resp {
 	__u32 response_length;
 	__u32 dctn;
 	__u32 ece_options;
+	__u32 reserved;
+};
+
+enum {
+	MLX5_WQ_FLAG_SIGNATURE = 1 << 0,
+};
+
+struct mlx5_ib_create_wq {
+	__aligned_u64 buf_addr;
+	__aligned_u64 db_addr;
+	__u32 rq_wqe_count;
+	__u32 rq_wqe_shift;
+	__u32 user_index;
+	__u32 flags;
+	__u32 comp_mask;
+	__u32 single_stride_log_num_of_bytes;
+	__u32 single_wqe_log_num_of_strides;
+	__u32 two_byte_shift_en;
+};
+
+struct mlx5_ib_create_wq_resp {
+	__u32 response_length;
+	__u32 reserved;
+};
+
+struct mlx5_ib_modify_wq {
+	__u32 comp_mask;
+	__u32 reserved;
+};
+
+struct mlx5_ib_create_rwq_ind_tbl_resp {
+	__u32 response_length;
 	__u32 reserved;
 };
 
