@@ -59,6 +59,15 @@ void core_reload_at_end(void)
 	test_defer(reload_again, "");
 }
 
+void isolate_case(void)
+{
+	require_mlx5();
+	if (iommu_is_emulated())
+		return;
+	core_reload_at_end();
+	core_reload();
+}
+
 void reload_without_capabilities(const char *names)
 {
 	char *rest = strdupa(names);

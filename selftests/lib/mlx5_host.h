@@ -24,6 +24,13 @@ void core_reload_at_end(void);
 void core_reload(void);
 void reload_without_capabilities(const char *names);
 
+/*
+ * The model forgives leaks from a failed change until the next reload, so such
+ * a case must not share a load with those that came before. Where reloads take
+ * minutes, that check is left to the other kernels.
+ */
+void isolate_case(void);
+
 /* Firmware answers the @nth or the next command called @name with FIRMWARE_ERRNO. */
 #define FIRMWARE_ERRNO EAGAIN
 void fail_command(const char *name, unsigned int nth);

@@ -3,7 +3,7 @@
  * What our driver lacks is not advertised, and is refused. The errno is
  * EOPNOTSUPP, or EINVAL where libmlx5 sees a limit of 0 and does not even ask.
  */
-#include "lib/mlx5.h"
+#include "lib/mlx5_ethernet.h"
 
 /* The model lacks these too, so the in-tree driver is the judge there. */
 static struct nic open_plain_device(struct ibv_device_attr_ex *limits)
@@ -14,13 +14,6 @@ static struct nic open_plain_device(struct ibv_device_attr_ex *limits)
 		require_verbena("has this feature");
 	assert_ok(ibv_query_device_ex(nic.context, NULL, limits));
 	return nic;
-}
-
-static struct nic open_without_ethernet(struct ibv_device_attr_ex *limits)
-{
-	require_mlx5();
-	require_verbena("has raw Ethernet queues");
-	return open_plain_device(limits);
 }
 
 static void devx(void)
@@ -98,45 +91,37 @@ static void cqe_compression(void)
 				      &compressed));
 }
 
-static void raw_packet_qps(void)
+static void raw_packets_on_infiniband(void)
 {
-	struct ibv_device_attr_ex limits;
-	struct nic nic = open_without_ethernet(&limits);
-	struct ibv_qp_init_attr_ex attr = qp_defaults(&nic);
-
-	assert_eq(limits.raw_packet_caps, 0);
-	assert_eq(limits.tso_caps.max_tso, 0);
-	attr.qp_type = IBV_QPT_RAW_PACKET;
-	assert_refused(ibv_create_qp_ex(nic.context, &attr), EOPNOTSUPP);
-}
-
-static void work_queues(void)
-{
-	struct ibv_wq_init_attr attr = { .wq_type = IBV_WQT_RQ,
-					 .max_wr = 8,
-					 .max_sge = 1 };
-	struct ibv_device_attr_ex limits;
-	struct nic nic = open_without_ethernet(&limits);
-
-	assert_eq(limits.max_wq_type_rq, 0);
-	assert_eq(limits.rss_caps.supported_qpts, 0);
-	attr.pd = nic.pd;
-	attr.cq = nic_create_cq(&nic, 8);
-	assert_refused(ibv_create_wq(nic.context, &attr), EOPNOTSUPP);
-}
-
-static void flows(void)
-{
-	struct ibv_flow_attr attr = { .type = IBV_FLOW_ATTR_ALL_DEFAULT,
-				      .size = sizeof(attr),
-				      .port = NIC_PORT };
 	struct ibv_device_attr_ex limits;
 	struct nic nic = open_plain_device(&limits);
+	struct ibv_qp_init_attr_ex attr = raw_defaults(&nic);
 
-	assert_eq(nic.limits.device_cap_flags &
-			  IBV_DEVICE_MANAGED_FLOW_STEERING,
-		  0);
-	assert_refused(ibv_create_flow(ud_create(&nic), &attr), EOPNOTSUPP);
+	if (is_roce(&nic))
+		test_skip("needs InfiniBand");
+	require_verbena("asks firmware for the parts of such a QP");
+	assert_eq(limits.raw_packet_caps, 0);
+	assert_eq(limits.max_wq_type_rq, 0);
+	assert_refused(ibv_create_qp_ex(nic.context, &attr), EOPNOTSUPP);
+	assert_refused(wq_try_create(&nic, attr.recv_cq, 0), EOPNOTSUPP);
+}
+
+static void other_flows(void)
+{
+	struct flow plain = flow_of_tests(), sniffer = flow_empty();
+	struct flow egress = plain, tunnel = plain;
+	struct nic nic = ethernet_open();
+	struct ibv_qp *qp = raw_qp(&nic);
+
+	require_verbena("has tunnels, and takes flows for UD QPs");
+	sniffer.attr.type = IBV_FLOW_ATTR_SNIFFER;
+	egress.attr.flags = IBV_FLOW_ATTR_FLAGS_EGRESS;
+	flow_add(&tunnel, tunnel, VXLAN_TUNNEL);
+	assert_refused(ibv_create_flow(qp, &sniffer.attr), EOPNOTSUPP);
+	assert_refused(ibv_create_flow(qp, &egress.attr), EOPNOTSUPP);
+	assert_refused(ibv_create_flow(qp, &tunnel.attr), EOPNOTSUPP);
+	assert_refused(ibv_create_flow(ud_create(&nic), &plain.attr),
+		       EOPNOTSUPP);
 }
 
 const struct test tests[] = {
@@ -145,8 +130,7 @@ const struct test tests[] = {
 	TEST(device_memory),
 	TEST(tag_matching),
 	TEST(cqe_compression),
-	TEST(raw_packet_qps),
-	TEST(work_queues),
-	TEST(flows),
+	TEST(raw_packets_on_infiniband),
+	TEST(other_flows),
 	{},
 };

@@ -63,20 +63,6 @@ static void queries(void)
 	assert_delivers(&rc, 100);
 }
 
-/*
- * The model forgives leaks from a failed change until the next reload, so such
- * a case must not share a load with those that came before. Where reloads take
- * minutes, that check is left to the other kernels.
- */
-static void isolate_case(void)
-{
-	require_mlx5();
-	if (iommu_is_emulated())
-		return;
-	core_reload_at_end();
-	core_reload();
-}
-
 static void assert_transitions_can_fail(const struct pair *pair)
 {
 	static const struct {

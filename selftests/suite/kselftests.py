@@ -20,6 +20,10 @@ ABOUT_THE_LINK = (
     "mlx5/firmware:probing", "mlx5/mad", "mlx5/multicast", "mlx5/port",
     "mlx5/states", "mlx5/traffic:every_operation", "kernel/verbs")
 
+# InfiniBand has none of this.
+RAW_ETHERNET = ("mlx5/flows", "mlx5/raw_failures", "mlx5/raw_packets",
+                "mlx5/rss")
+
 # What takes another way through the hns driver on HIP08 than on HIP09.
 ABOUT_HIP08 = (
     "hns/cq:moderation_reaches_firmware", "hns/low_memory", "hns/mr",
@@ -57,7 +61,9 @@ def made_for(nic: str) -> list[str]:
     subjects: tuple[str, ...] = ("verbs/", f"{family}/", f"abi/{family}_")
     if family != "efa":
         subjects += ("kernel/",)
-    return [name for name in names if name.startswith(subjects)]
+    lacking = RAW_ETHERNET if nic == "mlx5-ib" else ()
+    return [name for name in names
+            if name.startswith(subjects) and name not in lacking]
 
 
 def worth_debugging(nic: str) -> Sequence[str]:

@@ -26,6 +26,8 @@ MLX5_MISTAKES = (
     (r"__u32 max_tso", "__s32 max_tso", "max_tso differs in type"),
     (r"struct mlx5_ib_tso_caps tso_caps",
      "struct mlx5_ib_cqe_comp_caps tso_caps", "tso_caps differs in type"),
+    (r"__aligned_u64 access_key", "__s64 access_key",
+     "access_key differs in type"),
 )
 HNS_MISTAKES = (
     (r"DIRECT_WQE = 1 << 5", "DIRECT_WQE = 1 << 4",

@@ -6,7 +6,8 @@ import unittest
 from .. import coverage
 from . import mlx5_trace
 from .kernel_module import BEYOND_THE_INTREE_MLX5, NOT_ON_MLX5
-from .kselftests import ABOUT_THE_LINK, KselftestRun, cases, made_for
+from .kselftests import (ABOUT_THE_LINK, RAW_ETHERNET, KselftestRun, cases,
+                         made_for)
 from .support import full
 
 HEADLINES = ("mlx5/credits", "mlx5/scatter", "mlx5/counter_sets")
@@ -16,6 +17,7 @@ SLOW = ("verbs/hotplug", "mlx5/capabilities", "mlx5/exit", "mlx5/firmware",
         "mlx5/low_memory")
 
 NEED_INFINIBAND = {
+    *cases("mlx5/absent", "raw_packets_on_infiniband"),
     *cases("mlx5/mad", "subnet_agent_answers.by_lid",
            "subnet_agent_answers.by_directed_route",
            "a_manager_shows_in_the_capabilities"),
@@ -25,6 +27,7 @@ NEED_INFINIBAND = {
 }
 
 NEED_ROCE = {
+    *cases("mlx5/absent", "other_flows"),
     *cases("mlx5/mad", "rdma_cm_connects"),
     *cases("mlx5/port", "mtu_follows_the_netdev", "roce_needs_a_grh",
            "an_address_becomes_a_gid.ipv4", "an_address_becomes_a_gid.ipv6"),
@@ -34,7 +37,7 @@ NEED_FAULT_INJECTION = cases(
     "mlx5/low_memory", "creating_context", "creating.pd", "creating.uar",
     "creating.cq", "creating.srq", "creating.xrc_srq", "creating.mw",
     "creating.qp", "creating.dct", "creating_mr", "resizing_cq",
-    "modifying_qp", "probing")
+    "modifying_qp", "probing") | cases("mlx5/raw_failures", "without_memory")
 
 KEPT_BY_FIRMWARE = cases("mlx5/firmware", "a_cq_that_firmware_keeps.refused",
                          "a_cq_that_firmware_keeps.timed_out")
@@ -50,6 +53,7 @@ TOO_SLOW_FOR_THE_IOMMU = {
     *cases("mlx5/credits", "without_the_capability"),
     *cases("mlx5/exit", "mlx5_core_lets_go"),
     *cases("mlx5/mr", "large_region"),
+    *cases("mlx5/raw_failures", "without_optional_features"),
     *cases("mlx5/scatter", "without_the_capability", "without_dc"),
 }
 
@@ -66,7 +70,7 @@ BEYOND_THE_INTREE_DRIVER = {
     *DMABUF, *KEPT_BY_FIRMWARE, *BEYOND_THE_INTREE_MLX5,
     *cases("abi/mlx5_mmap", "uars_belong_to_their_context",
            "a_uar_lasts_as_long_as_its_queues"),
-    *cases("mlx5/absent", "raw_packet_qps", "work_queues"),
+    *cases("mlx5/absent", "other_flows"),
     *cases("mlx5/capabilities", "with_a_weaker_umr.atomics"),
     *cases("mlx5/counter_sets", "qp1_is_refused", "a_named_set_is_freed_in_rts",
            "a_named_set_is_freed_in_reset", "a_named_set_is_freed_with_its_qp",
@@ -75,6 +79,12 @@ BEYOND_THE_INTREE_DRIVER = {
     *cases("mlx5/firmware", "destroying_each_object",
            "destroying_with_the_context", "loading_a_key.reset_works",
            "loading_a_key.reset_is_refused"),
+    *cases("mlx5/flows", "a_flow_needs_a_receive_queue"),
+    *cases("mlx5/raw_failures", "changing", "destroying"),
+    *cases("mlx5/raw_packets", "a_failed_qp_is_reset_unasked",
+           "a_failed_receive_is_an_error", "a_set_is_bound.in_rtr",
+           "a_set_needs_a_receive_queue"),
+    *cases("mlx5/rss", "wrong_transitions_are_refused"),
 }
 
 
@@ -89,7 +99,12 @@ class Mlx5Kselftests(KselftestRun):
 
     def test_roce_6_12(self):
         self.check_mlx5("mlx5", "6.12", names=[
-            name for name in made_for("mlx5") if name not in SLOW])
+            name for name in made_for("mlx5")
+            if name not in (*SLOW, *RAW_ETHERNET)])
+
+    @full
+    def test_raw_ethernet_6_12(self):
+        self.check_mlx5("mlx5", "6.12", names=RAW_ETHERNET)
 
     @full
     def test_roce_6_1_with_old_rdma_core(self):
@@ -97,7 +112,8 @@ class Mlx5Kselftests(KselftestRun):
 
     @full
     def test_roce_newest(self):
-        self.check_mlx5("mlx5", "newest", names=ABOUT_THE_LINK)
+        self.check_mlx5("mlx5", "newest",
+                        names=(*ABOUT_THE_LINK, *RAW_ETHERNET))
 
     @full
     def test_infiniband_6_1(self):
