@@ -183,6 +183,9 @@ static const struct cap caps[] = {
 	/* mlx5_core has a namespace for RDMA's flows only with these two. */
 	RECEIVE_TABLE(identified_miss_table_mode, 1, WITH(FLOW_STEERING)),
 	RECEIVE_TABLE(flow_table_modify, 1, WITH(FLOW_STEERING)),
+	/* A flow may name TIRs and the next table at once. */
+	{ CAP_FLOW_TABLE, IFC_FIELD(flow_table_nic_cap, nic_rx_multi_path_tirs),
+	  1, ON_ETHERNET | WITH(FLOW_STEERING) },
 	RECEIVE_TABLE(ft_field_support.outer_ip_version, 1,
 		      WITH(MATCH_IP_VERSION)),
 	RECEIVE_TABLE(max_ft_level, MLX5_MAX_FLOW_LEVEL, ALWAYS),

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "mlx5/command.h"
+#include "mlx5/ethernet.h"
 
 /* Set 0 is that of contexts with none, and cannot be read. */
 bool mlx5_check_counter_set(struct mlx5_command *command, u32 number)
@@ -38,20 +39,36 @@ bool mlx5_alloc_q_counter(struct mlx5_command *command)
 	return true;
 }
 
+static void trace_user(const struct mlx5_object *user, u32 set)
+{
+	struct trace *trace =
+		host_begin_event(user->mlx5->host, "counter-set-in-use");
+
+	trace_number(trace, "set", set);
+	trace_number(trace, "qp", user->number);
+	trace_end(trace);
+}
+
+static void trace_rqs(struct mlx5 *mlx5, u32 number)
+{
+	struct mlx5_rq *rq;
+	u32 cursor = 0;
+
+	while ((rq = mlx5_next(mlx5, MLX5_RQ, &cursor))) {
+		if (rq->state != MLX5_RQC_STATE_RST &&
+		    IFC_GET(rqc, rq->context, counter_set_id) == number)
+			trace_user(&rq->object, number);
+	}
+}
+
 static void trace_users(struct mlx5 *mlx5, enum mlx5_kind kind, u32 number)
 {
 	struct mlx5_qp *qp;
 	u32 cursor = 0;
 
 	while ((qp = mlx5_next(mlx5, kind, &cursor))) {
-		struct trace *trace;
-
-		if (qp->counter_set != number)
-			continue;
-		trace = host_begin_event(mlx5->host, "counter-set-in-use");
-		trace_number(trace, "set", number);
-		trace_number(trace, "qp", qp->object.number);
-		trace_end(trace);
+		if (qp->counter_set == number)
+			trace_user(&qp->object, number);
 	}
 }
 
@@ -62,6 +79,7 @@ bool mlx5_dealloc_q_counter(struct mlx5_command *command)
 
 	trace_users(command->mlx5, MLX5_QP, object->number);
 	trace_users(command->mlx5, MLX5_DCT, object->number);
+	trace_rqs(command->mlx5, object->number);
 	return mlx5_destroy(command);
 }
 
