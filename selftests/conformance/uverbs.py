@@ -2,7 +2,7 @@
 """The kernel's uverbs interface, with no provider library in between."""
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import IntEnum
 
 from ..lab.process import LabError
@@ -38,6 +38,8 @@ class In:
     """A struct, or a 32-bit number, for the kernel to read."""
     layout: str | None
     value: Fields | int
+    _: KW_ONLY
+    tail: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,8 @@ class Uverbs:
                              else self.types.layout(shape).size)
         if isinstance(attribute.value, int):
             return attribute.value.to_bytes(4, "little")
-        return self.types.layout(str(attribute.layout)).pack(attribute.value)
+        layout = self.types.layout(str(attribute.layout))
+        return layout.pack(attribute.value) + attribute.tail
 
     def encode(self, name: str, attribute: Attribute,
                buffers: bytearray) -> bytes:
@@ -195,12 +198,15 @@ class Uverbs:
 
     def command(self, verb: str, request: Fields, driver_in: In | None = None,
                 driver_out: Out | None = None,
-                responds: bool = True, like: str = "") -> Reply | None:
+                responds: bool = True, like: str = "", named: str = "",
+                tail: bytes = b"") -> Reply | None:
         """Calls a write() command, through the ioctl as rdma-core does.
 
-        `like` names the verb whose response it shares.
+        `like` names the verb whose response it shares, and `named` is what its
+        structs are called, if not after the verb. `tail` follows the request.
         """
-        response = Out(f"ib_uverbs_{like or verb}_resp") if responds else None
+        named = named or verb
+        response = Out(f"ib_uverbs_{like or named}_resp") if responds else None
         if verb.startswith("ex_"):
             number = self.types[f"IB_USER_VERBS_EX_CMD_{verb[3:].upper()}"]
             number |= 0x80000000
@@ -209,7 +215,7 @@ class Uverbs:
         return self.method(
             verb, "DEVICE", "METHOD_INVOKE_WRITE",
             ATTR_WRITE_CMD=Immediate(number, 8),
-            ATTR_CORE_IN=In(f"ib_uverbs_{verb}", request),
+            ATTR_CORE_IN=In(f"ib_uverbs_{named}", request, tail=tail),
             ATTR_CORE_OUT=response,
             ATTR_UHW_IN=driver_in, ATTR_UHW_OUT=driver_out)
 

@@ -13,6 +13,8 @@ class Flag(IntFlag):
     BFREG_INDEX = 1 << 3
     DCT = 1 << 4
     DCI = 1 << 5
+    SELF_UNICAST = 1 << 6
+    SELF_MULTICAST = 1 << 7
     ALLOW_SCATTER = 1 << 8
     PACKET_CREDITS = 1 << 9
     UAR_PAGE_INDEX = 1 << 10
@@ -27,7 +29,11 @@ class Kind(Enum):
     XRC_TARGET = 10, 0
     DCI = 0xff, Flag.DCI
     DCT = 0xff, Flag.DCT
+    RAW = 8, 0
 
+
+# The kinds that both links have.
+TRANSPORTS = [kind for kind in Kind if kind != Kind.RAW]
 
 # What each kind needs to reach INIT, RTR and RTS.
 REQUIRED = {
@@ -40,6 +46,7 @@ REQUIRED = {
     Kind.DCI: (PLACE, Mask.PATH_MTU, REQUESTER),
     Kind.DCT: (PLACE | Mask.ACCESS,
                Mask.PATH | Mask.PATH_MTU | Mask.RNR_TIMER, NONE),
+    Kind.RAW: (Mask.PORT, NONE, NONE),
 }
 
 
@@ -50,7 +57,7 @@ def required(kind: Kind, state: State, goal: State) -> Mask:
 
 
 def optional(kind: Kind, state: State, goal: State) -> Mask:
-    if kind == Kind.DCT or state == State.RESET:
+    if kind in (Kind.DCT, Kind.RAW) or state == State.RESET:
         return NONE
     if goal == State.INIT:
         return REQUIRED[kind][0]

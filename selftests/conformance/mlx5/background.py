@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from .names import Names
 
 FIRMWARE_PAGES = ("query_pages", "manage_pages")
-# The netdev's receive filter, carrier and statistics.
-NETDEV = ("set_fte", "delete_fte", "query_vport_state", "query_vport_counter")
+# The netdev's carrier and statistics, and its receive filter.
+NETDEV = ("query_vport_state", "query_vport_counter")
 RECEIVE_FILTER = {"field_select.addresses_list", "field_select.promisc"}
 ETHERNET_COUNTERS = 0
 
@@ -27,6 +27,8 @@ def is_background(name: str, values: Mapping[str, int], names: Names,
         return values.get("grp", 0) == ETHERNET_COUNTERS
     if name == "query_q_counter":
         return names.is_inherited("q_counter", values.get("counter_set_id", 0))
+    if name in ("set_fte", "delete_fte"):
+        return names.is_inherited("flow_table", values.get("table_id", 0))
     if name == "modify_cq":
         return names.is_inherited("cq", values.get("cqn", 0))
     return name in NETDEV

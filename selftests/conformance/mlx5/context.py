@@ -175,8 +175,8 @@ class Context(PlainVerbs):
     def create_qp(self, kind: Kind, flags: int = 0,
                   **changes: Value) -> Qp | None:
         qp_type, type_flag = kind.value
-        receives = 8 if kind in (Kind.RC, Kind.UC, Kind.UD) and not changes.get(
-            "is_srq") else 0
+        has_rq = kind in (Kind.RC, Kind.UC, Kind.UD, Kind.RAW)
+        receives = 8 if has_rq and not changes.get("is_srq") else 0
         sends = 0 if kind in (Kind.XRC_TARGET, Kind.DCT) else 16
         core: dict[str, Value] = {
             "qp_type": qp_type, "is_srq": kind == Kind.DCT,
@@ -191,6 +191,8 @@ class Context(PlainVerbs):
             "rq_wqe_shift": 5 if receives else 0, "flags": flags | type_flag,
             "uidx": self.user_index(0x6a6b6c),
             "access_key": 0x1122334455667788 if kind == Kind.DCT else 0}
+        if kind == Kind.RAW:
+            request["sq_buf_addr"] = OTHER_QUEUES
         if self.uar and sends:
             request["flags"] = flags | type_flag | Flag.UAR_PAGE_INDEX
             request["bfreg_index"] = self.uar["page_id"]

@@ -5,7 +5,7 @@ import itertools
 from .. import netlink
 from ..masks import UPWARDS
 from ..uverbs import State
-from .attributes import Kind
+from .attributes import TRANSPORTS, Kind
 from .bench import Bench
 from .context import Context
 from .qp import Qp
@@ -13,7 +13,7 @@ from .qp import Qp
 AUTOMATIC, MANUAL = 1, 2
 BY_TYPE, BY_PROCESS = 1, 2
 SHOWN = ("STAT_COUNTER_ID", "STAT_HWCOUNTER", "RES_LQPN")
-COUNTED = [kind for kind in Kind if kind != Kind.DCT]
+COUNTED = [kind for kind in TRANSPORTS if kind != Kind.DCT]
 
 
 def ask(bench: Bench, verb: str, command: str, flags: int = netlink.ACKNOWLEDGE,

@@ -4,6 +4,7 @@
 All masking happens here and in wqe.py, one field at a time.
 """
 import itertools
+import struct
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -24,7 +25,8 @@ ATTRIBUTE_SHIFT = (256 - 18) * 8
 REGISTERS = {0x5003: "pmtu", 0x5004: "ptys", 0x5008: "ppcnt", 0x500f: "pvlc",
              0x5001: "pcap", 0x6001: "node_desc"}
 WITH_PAGE_LIST = ("create_cq", "modify_cq", "create_qp", "create_rmp",
-                  "create_xrc_srq", "create_mkey", "create_eq")
+                  "create_xrc_srq", "create_mkey", "create_eq", "create_sq",
+                  "create_rq")
 
 # Fields that hold an object's number, and the kinds that it may be of.
 SRQ = "rmp xrc_srq"
@@ -32,11 +34,18 @@ NUMBERS = {
     "pd": "pd", "pdn": "pd", "xrcd": "xrcd", "mkey_index": "mkey",
     "uar": "uar", "uar_page": "uar", "page_id": "uar",
     "cqn": "cq", "cqn_snd": "cq", "cqn_rcv": "cq",
-    "qpn": "qp", "res_lqpn": "qp dct", "dctn": "dct",
+    "qpn": "qp sq rq", "res_lqpn": "qp dct sq rq", "dctn": "dct",
     "srqn": SRQ, "srqn_xrqn": SRQ, "srqn_rmpn_xrqn": SRQ, "rmpn": "rmp",
     "xrc_srqn": "xrc_srq", "transport_domain": "transport_domain",
     "counter_set_id": "q_counter", "stat_counter_id": "q_counter",
+    "sqn": "sq", "rqn": "rq", "inline_rqn": "rq", "wqn": "rq", "tirn": "tir",
+    "tisn": "tis", "tis_num_0": "tis", "group_id": "flow_group",
+    "rqtn": "rqt", "indirect_table": "rqt", "ind_tbl_num": "rqt",
+    "table_id": "flow_table", "table_miss_id": "flow_table",
 }
+# Commands that end in a list, whose entries start with a type and a number.
+WITH_NUMBER_LIST = {"create_rqt": (">I", "rq"),
+                    "set_fte": (">2I", "tir flow_table")}
 KEYS = ("lkey", "rkey")
 
 
@@ -125,6 +134,11 @@ class Decoder:
                                   values.pop(f"{half}_l", 0) << 2)
         return {name: self.field(command, name, values) for name in values}
 
+    def numbers(self, data: bytes, shape: str, kinds: str) -> str:
+        return ", ".join(
+            f"{first >> 24} {self.names.object(kinds, first & NUMBER_MASK)} {more}"
+            for first, *more in struct.iter_unpack(shape, data))
+
     def command(self, entry: dict[str, Any]) -> Event | None:
         data, reply = bytes.fromhex(entry["in"]), bytes.fromhex(entry["out"])
         name, values, rest = split(entry["name"], data)
@@ -134,6 +148,8 @@ class Decoder:
         fields |= {"input size": hex(len(data)), "output size": hex(len(reply))}
         if name in WITH_PAGE_LIST:
             fields["pages"] = self.names.pages(rest)
+        elif name in WITH_NUMBER_LIST:
+            fields["list"] = self.numbers(rest, *WITH_NUMBER_LIST[name])
         else:
             fields["data"] = rest.hex()
         if entry["status"] == 0:

@@ -8,8 +8,8 @@ from ..masks import Mask
 from ..memory import HUGE, HUGE_PAGE, PAGE
 from ..puppet import Gone, Puppet
 from ..uverbs import Out, State, handle_of, need
-from . import counters, datagrams
-from .attributes import Flag, Kind
+from . import counters, datagrams, ethernet
+from .attributes import TRANSPORTS, Flag, Kind
 from .bench import NETDEV, Bench, bench_of
 from .context import (BLUEFLAME, OTHER_QUEUES, QUEUES, SMALL_UARS, SYSFS,
                       UNCACHED, XRC_SRQ, Context)
@@ -90,7 +90,7 @@ def tour(bench: Bench) -> None:
     context.resize_cq(context.cq, 200)
     context.try_srq(srq_type=XRC_SRQ)
     wide = handle_of(need(context.create_cq(cqe_size=128)))
-    for kind in Kind:
+    for kind in TRANSPORTS:
         context.try_qp(kind, Flag.SCATTER, send_cq_handle=wide,
                        recv_cq_handle=wide, sq_sig_all=1)
     context.try_qp(Kind.DCI, Flag.SCATTER | Flag.ALLOW_SCATTER)
@@ -111,6 +111,8 @@ def tour(bench: Bench) -> None:
     read_port_counters(bench, "port_rcv_data symbol_error")
     datagrams.send_one(bench)
     claim_port(bench, context)
+    if bench.is_roce:
+        ethernet.tour(context)
     # A second context also turns loopback on.
     bench.open(lib_caps=SMALL_UARS).try_qp(Kind.RC)
 
@@ -159,7 +161,7 @@ def contexts(bench: Bench) -> None:
     legacy_context(bench)
 
     context = bench.open(max_cqe_version=0)
-    for kind in Kind:
+    for kind in TRANSPORTS:
         context.try_qp(kind)
     context.try_qp(Kind.RC, uidx=1)
     context.try_srq(srq_type=XRC_SRQ)

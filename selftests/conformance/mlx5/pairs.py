@@ -8,7 +8,7 @@ from ..masks import UPWARDS, Mask
 from ..memory import HUGE
 from ..uverbs import State, describe, handle_of, need
 from . import datagrams
-from .attributes import Flag, Kind, optional, required
+from .attributes import TRANSPORTS, Flag, Kind, optional, required
 from .bench import Bench
 from .context import Context
 from .queues import BUFFERS, RECORD_PLACES
@@ -20,7 +20,7 @@ def features(bench: Bench) -> None:
     """Packet-based credits, and scatter to CQEs of each size."""
     context = bench.open()
     wide = handle_of(need(context.create_cq(cqe_size=128)))
-    for kind in Kind:
+    for kind in TRANSPORTS:
         context.try_qp(kind, Flag.PACKET_CREDITS)
         for flags, signals, sends, receives in (
                 (0, 1, wide, wide), (Flag.SCATTER, 0, wide, context.cq),
@@ -35,7 +35,7 @@ def features(bench: Bench) -> None:
 
 def creation(bench: Bench) -> None:
     context = bench.open()
-    for kind in Kind:
+    for kind in TRANSPORTS:
         # The flags that make a DCI or a DCT come below.
         for bit in (0, 2, 3, 6, 7, 12, 31):
             context.try_qp(kind, 1 << bit)
@@ -82,11 +82,9 @@ def probe(context: Context, kind: Kind, state: State, goal: State,
     qp.destroy()
 
 
-def transitions(bench: Bench) -> None:
+def every_transition(context: Context, kind: Kind) -> None:
     """Tries every pair of states, and toggles each attribute of the rest."""
-    context = bench.open()
-    for kind, state, goal in itertools.product(Kind, (*UPWARDS, State.ERR),
-                                               State):
+    for state, goal in itertools.product((*UPWARDS, State.ERR), State):
         if kind == Kind.DCT and state > State.RTR:
             continue
         mask = required(kind, state, goal)
@@ -96,6 +94,12 @@ def transitions(bench: Bench) -> None:
             masks += [mask | optional(kind, state, goal),
                       *(mask ^ bit for bit in Mask)]
         probe(context, kind, state, goal, ((each, {}) for each in masks))
+
+
+def transitions(bench: Bench) -> None:
+    context = bench.open()
+    for kind in TRANSPORTS:
+        every_transition(context, kind)
 
 
 def attributes(bench: Bench) -> None:
@@ -149,7 +153,7 @@ def attributes(bench: Bench) -> None:
 def options(bench: Bench) -> None:
     """Enhanced connection establishment."""
     context = bench.open()
-    for kind in Kind:
+    for kind in TRANSPORTS:
         with bench.guest.step(f"{kind.name} QP with ECE"):
             if qp := context.create_qp(kind, ece_options=ECE):
                 for state in UPWARDS[1:]:

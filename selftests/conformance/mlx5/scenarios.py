@@ -6,7 +6,8 @@ from functools import partial
 
 from ..puppet import Puppet
 from ..scenario import Scenario, Suite
-from . import counters, datagrams, device, events, pairs, queues, regions, walk
+from . import (counters, datagrams, device, ethernet, events, flows, pairs,
+               queues, regions, walk)
 from .bench import Bench, bound
 from .decode import Decoder
 
@@ -15,12 +16,15 @@ from .decode import Decoder
 # memory at all.
 GROUPS = (
     ("umr-page-size", "atomic", "umr-atomic", "ece", "ib-virt",
-     "congestion-counters", "out-of-sequence-counter"),
-    ("dc", "blueflame", "smi", "block-multicast-loopback", "error-counters"),
+     "congestion-counters", "out-of-sequence-counter", "match-ip-version"),
+    ("dc", "blueflame", "smi", "block-multicast-loopback", "error-counters",
+     "flow-steering"),
     ("scatter-to-cqe", "relaxed-ordering", "multicast", "uar-4k",
-     "retransmission-counters", "icrc-counter", "set-deth-sqpn"),
+     "retransmission-counters", "icrc-counter", "set-deth-sqpn",
+     "scatter-fcs"),
     ("umr-relaxed-ordering", "cq-resize", "path-migration",
-     "loopback-control", "roce-accl-counters", "vport-counters"),
+     "loopback-control", "roce-accl-counters", "vport-counters",
+     "rq-counter-set"),
     ("rts2rts-counter-set", "packet-based-credits", "special-mkeys",
      "cqe-version-1", "dci-short-scatter"),
 )
@@ -36,6 +40,17 @@ def scenario(name: str, body: Callable[[Bench], None], *toggled: str,
             body(bench)
 
     return Scenario(name, play, quick, not_on)
+
+
+def raw_ethernet() -> Iterator[Scenario]:
+    yield scenario("raw packet QPs", ethernet.creation)
+    yield scenario("raw transitions", ethernet.transitions)
+    yield scenario("raw counters", ethernet.counting)
+    yield scenario("raw work queues", ethernet.work_queues)
+    yield scenario("raw RSS", ethernet.rss)
+    yield scenario("raw flow matches", flows.matches)
+    yield scenario("raw flow tables", flows.tables)
+    yield scenario("raw flow refusals", flows.refusals)
 
 
 def with_all_capabilities(is_roce: bool, seed: int) -> Iterator[Scenario]:
@@ -64,6 +79,8 @@ def with_all_capabilities(is_roce: bool, seed: int) -> Iterator[Scenario]:
     yield scenario("ECE", pairs.options)
     yield scenario("multicast", pairs.multicast)
     yield scenario("counters", counters.binding, quick=True)
+    if is_roce:
+        yield from raw_ethernet()
     yield scenario("stricter checks", device.stricter_checks)
     yield scenario("absent features", device.absent_features)
     # The links take turns, so that they do not walk the same way.
@@ -86,6 +103,9 @@ def every(is_roce: bool, seed: int = 0) -> Iterator[Scenario]:
             yield scenario("regions without UMR", regions.regions, *group)
             yield scenario("re-registration without UMR",
                            regions.reregistration, *group)
+        if is_roce and "match-ip-version" in group:
+            yield scenario("raw flow matches without IP versions",
+                           flows.matches, *group)
         if "rts2rts-counter-set" in group:
             yield scenario("counters without rebinding",
                            counters.without_rebinding, *group)

@@ -5,7 +5,7 @@ import random
 from ..layouts import Value
 from ..memory import HUGE, PAGE
 from ..uverbs import Reply, State, handle_of
-from .attributes import Flag, Kind, optional
+from .attributes import TRANSPORTS, Flag, Kind, optional
 from .bench import Bench
 from .context import BASIC_SRQ, OTHER_QUEUES, QUEUES, RECORDS, XRC_SRQ, Context
 from .qp import PEERS, Qp
@@ -110,7 +110,7 @@ class Walk:
             self.keep("srq", created)
 
     def create_qp(self) -> None:
-        kind = self.dice.choice(list(Kind))
+        kind = self.dice.choice(TRANSPORTS)
         flags = Flag.SCATTER | Flag.SIGNATURE | Flag.ALLOW_SCATTER
         changes: dict[str, Value] = {
             "send_cq_handle": self.any("cq"), "recv_cq_handle": self.any("cq"),
