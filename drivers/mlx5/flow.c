@@ -149,16 +149,15 @@ static int check(struct mlx5r_qp *qp, const struct ib_flow_attr *attr,
 {
 	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
 
-	if (!qp->raw || attr->type == IB_FLOW_ATTR_SNIFFER ||
+	if (!qp->raw || (u32)attr->type > IB_FLOW_ATTR_MC_DEFAULT ||
 	    (attr->flags & IB_FLOW_ATTR_FLAGS_EGRESS))
 		return verbena_refuse(dev, -EOPNOTSUPP,
 				      "sniffing, egress or UD flow");
-	if ((u32)attr->type > IB_FLOW_ATTR_MC_DEFAULT ||
-	    (attr->flags & ~IB_FLOW_ATTR_FLAGS_DONT_TRAP) ||
+	if ((attr->flags & ~IB_FLOW_ATTR_FLAGS_DONT_TRAP) ||
 	    attr->priority >= MLX5_BY_PASS_NUM_REGULAR_PRIOS)
 		return verbena_refuse(dev, -EINVAL,
-				      "flow of type %d, flags %#x, priority %u",
-				      attr->type, attr->flags, attr->priority);
+				      "flow with flags %#x and priority %u",
+				      attr->flags, attr->priority);
 	/* ib_uverbs keeps a destroy of the QP out until the flow is gone. */
 	if (!qp->raw->tir.exists)
 		return verbena_refuse(dev, -EINVAL,
