@@ -153,6 +153,25 @@ cat /sys/class/infiniband/$RDMA_DEV/device/net/*/statistics/tx_bytes \
     >sent.$LAB_HOST
 """
 
+# Nothing tells the client when the server's buffers are posted, and frames
+# before that are lost. So it sends until the server has counted enough.
+RAW_ETHERNET = r"""
+cat /sys/class/infiniband/$RDMA_DEV/device/net/*/address >mac.new.$LAB_HOST
+mv mac.new.$LAB_HOST mac.$LAB_HOST
+until [ -e mac.$((1 - LAB_HOST)) ]; do sleep 0.1; done
+frames() {
+    raw_ethernet_bw -d $RDMA_DEV -F -n 100 -s 1024 "$@" \
+        --local_mac $(cat mac.$LAB_HOST) \
+        --remote_mac $(cat mac.$((1 - LAB_HOST))) >frames.$LAB_HOST 2>&1
+}
+if [ $LAB_HOST = 0 ]; then
+    trap 'touch served' EXIT
+    frames --server
+else
+    until [ -e served ]; do frames --client; done
+fi
+"""
+
 # The model offers no vendor-specific PCI capability, and no tc offloads.
 # The probe for write combining is a race, which a busy host can lose.
 EXPECTED_LOG = re.compile("mlx5_pci_vsc_init|mlx5e_tc_post_act_init|"
@@ -198,9 +217,25 @@ class Mlx5Traffic(Pairs):
         for each in records:
             self.assertEqual(int(each["in"][:4], 16), each["opcode"])
 
+    def raw_ethernet(self, kernel, driver):
+        share = self.scratch()
+        self.run_pairs({}, share, RAW_ETHERNET, nic="mlx5", kernel=kernel,
+                       driver=driver)
+        for host in range(2):
+            self.assertRegex((share / f"frames.{host}").read_text(),
+                             BANDWIDTH.format(1024))
+
     def test_verbena_briefly(self):
         self.exchange("mlx5", "6.12", "verbena",
                       ("rc", "ud", "xsrq", "write", "dc_send"))
+
+    @full
+    def test_a_intree_raw_ethernet(self):
+        self.raw_ethernet("6.12", "intree")
+
+    @full
+    def test_verbena_raw_ethernet(self):
+        self.raw_ethernet("6.12", "verbena")
 
     @full
     def test_a_intree_netdev_carries_tcp(self):
