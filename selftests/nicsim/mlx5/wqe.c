@@ -118,7 +118,6 @@ static enum wc_status decode(struct mlx5_qp *qp, struct send_wr *wr)
 {
 	const struct mlx5_control_segment *control = &qp->wqe.control;
 	const struct operation *operation = &operations[control->opcode];
-	enum wc_status status;
 
 	if (!qp->wqe.size)
 		return WC_LOCAL_MALFORMED;
@@ -136,10 +135,7 @@ static enum wc_status decode(struct mlx5_qp *qp, struct send_wr *wr)
 	if (!take_destination(qp, &wr->destination) ||
 	    !take_operands(&qp->wqe, wr))
 		return WC_LOCAL_MALFORMED;
-	status = mlx5_wqe_take_payload(&qp->wqe, wr);
-	return !status && wr->inline_length && wr->sge_count ?
-		       WC_LOCAL_UNSUPPORTED :
-		       status;
+	return mlx5_wqe_take_payload(&qp->wqe, wr);
 }
 
 static bool is_the_kernels(const struct mlx5_qp *qp)

@@ -84,6 +84,13 @@ bool buffer_resolve(struct buffer *buffer, struct port *port, u32 pd,
 	return true;
 }
 
+void buffer_prepend(struct buffer *source, const void *data, u64 size)
+{
+	source->inline_data = data;
+	source->inline_length = size;
+	source->length += size;
+}
+
 static u8 *nothing_find(enum dma_direction direction, u64 *size)
 {
 	static u8 zeros[4 * KIB], sink[sizeof(zeros)];
@@ -152,10 +159,13 @@ enum copy_result buffer_copy(const struct buffer *target, u64 offset,
 		u8 *to;
 
 		piece = source->length - done;
-		if (source->inline_data)
+		if (done < source->inline_length) {
 			from = source->inline_data + done;
-		else
-			from = buffer_find(source, done, DMA_READ, &piece);
+			piece = source->inline_length - done;
+		} else {
+			from = buffer_find(source, done - source->inline_length,
+					   DMA_READ, &piece);
+		}
 		if (!from)
 			return COPY_SOURCE_FAULT;
 		if (target->landing)
@@ -180,7 +190,8 @@ bool buffer_read(const struct buffer *source, void *data)
 bool buffer_write(const struct buffer *target, u64 offset, const void *data,
 		  u64 size)
 {
-	struct buffer source = { .inline_data = data, .length = size };
+	struct buffer source = {};
 
+	buffer_prepend(&source, data, size);
 	return buffer_copy(target, offset, &source) == COPY_DONE;
 }

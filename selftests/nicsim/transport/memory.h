@@ -49,8 +49,9 @@ struct mr {
 struct buffer {
 	struct port *port;
 	u64 length;
-	const u8 *inline_data; /* if set, there are no spans */
-	u8 *landing; /* the same, for a target */
+	const u8 *inline_data; /* of a source; it comes before the spans */
+	u64 inline_length;
+	u8 *landing; /* of a target; if set, there are no spans */
 	struct {
 		const struct mr *mr;
 		u64 address;
@@ -71,6 +72,9 @@ u64 mr_page_count(u64 iova, u64 length, unsigned int page_shift);
 bool buffer_resolve(struct buffer *buffer, struct port *port, u32 pd,
 		    const struct sge *sges, unsigned int count,
 		    enum mr_access access);
+
+/* Puts the model's own memory at the start of a source, once. */
+void buffer_prepend(struct buffer *source, const void *data, u64 size);
 
 /* Copies all of @source to @target, which has room for it from @offset on. */
 enum copy_result buffer_copy(const struct buffer *target, u64 offset,

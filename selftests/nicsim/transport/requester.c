@@ -59,16 +59,10 @@ static enum wc_status check_request(struct qp *qp, const struct send_wr *wr,
 	if (is_atomic(wr->opcode) && wr_length(wr) != ATOMIC_SIZE)
 		return WC_LOCAL_LENGTH;
 
-	if (wr->inline_length) {
-		*buffer = (struct buffer){
-			.inline_data = wr->inline_data,
-			.length = wr->inline_length,
-		};
-	} else if (!buffer_resolve(
-			   buffer, port, qp->pd, wr->sges, wr->sge_count,
-			   fetches ? ACCESS_LOCAL_WRITE : ACCESS_LOCAL_READ)) {
+	if (!buffer_resolve(buffer, port, qp->pd, wr->sges, wr->sge_count,
+			    fetches ? ACCESS_LOCAL_WRITE : ACCESS_LOCAL_READ))
 		return WC_LOCAL_PROTECTION;
-	}
+	buffer_prepend(buffer, wr->inline_data, wr->inline_length);
 
 	if (fetches && wr->signalled &&
 	    buffer->length <= qp->send_completion_room) {

@@ -281,8 +281,7 @@ static bool serve_mad(struct port *port, const struct request *request)
 			    .number = MANAGEMENT_QP_NUMBER,
 			    .port = port };
 	struct send_wr wr = { .opcode = WR_SEND, .destination = *to };
-	struct buffer mad = { .inline_data = wr.inline_data,
-			      .length = MAD_SIZE };
+	struct buffer mad = {};
 	struct request reply = { &agent, &wr, &mad, &agent.reply };
 
 	if (request->sender->service != agent.service ||
@@ -297,6 +296,7 @@ static bool serve_mad(struct port *port, const struct request *request)
 	wr.destination.route.link_target = to->route.link_source;
 	wr.destination.route.source = to->route.target;
 	wr.destination.route.target = to->route.source;
+	buffer_prepend(&mad, wr.inline_data, MAD_SIZE);
 	count_packets(&port->counters.transmitted, port, MAD_SIZE);
 	responder_serve(request->sender->port, &reply);
 	return true;
