@@ -7,7 +7,7 @@
  * else: a set is therefore held both by its counter and by those that name it.
  *
  * A raw packet QP's set is that of its RQ, which can change it whenever it is
- * ready: from INIT on.
+ * ready: from INIT on. A QP without an RQ has nothing to count.
  *
  * Here, set 0 stands for the port's default one, which is never freed.
  */
@@ -149,11 +149,11 @@ static int check_rebind(struct mlx5r_qp *qp)
 	if (qp->type == MLX5R_QPT_DCT || qp->type == IB_QPT_GSI)
 		return verbena_refuse(dev, -EOPNOTSUPP,
 				      "counter on a DCT or on QP1");
+	/* Older cores still let a bind find a QP that has just been destroyed. */
 	if (qp->type == IB_QPT_RAW_PACKET &&
-	    (!qp->raw || !qp->raw->rq.kind ||
-	     !mlx5r_has(dev, MLX5R_CAP_RQ_COUNTER_SET)))
+	    (!qp->raw || !mlx5r_has(dev, MLX5R_CAP_RQ_COUNTER_SET)))
 		return verbena_refuse(dev, -EOPNOTSUPP,
-				      "counter on a QP with no RQ to take it");
+				      "firmware takes no counter on an RQ");
 	if (qp->state != IB_QPS_RESET &&
 	    !MLX5_CAP_GEN(dev->mdev, rts2rts_qp_counters_set_id))
 		return verbena_refuse(dev, -EOPNOTSUPP,

@@ -216,26 +216,31 @@ int mlx5r_eth_queue_change(struct mlx5r_dev *dev, struct mlx5r_eth_queue *queue,
 	return send_change(dev, queue, change);
 }
 
-/* Releases whatever the queue has, as mlx5r_finish_destroy() does. */
+/*
+ * Releases whatever the queue has, as mlx5r_finish_destroy() does. Of one that
+ * firmware keeps, only the state is left.
+ */
 int mlx5r_eth_queue_destroy(struct mlx5r_dev *dev,
 			    struct mlx5r_eth_queue *queue, bool insist)
 {
 	const struct mlx5r_eth_kind *kind = queue->kind;
 	int err;
 
-	if (kind) {
-		err = mlx5r_cmd_destroy(dev->mdev, kind->destroy, queue->number,
-					insist);
-		err = mlx5r_finish_destroy(dev, err, insist, &queue->ring,
-					   kind->name, queue->number);
-		if (err)
-			return err;
-
-		/* Firmware may have given the number to another queue by now. */
-		xa_cmpxchg_irq(&dev->eth_queues, key_of(queue), queue, NULL, 0);
-	} else {
+	if (!kind) {
 		mlx5r_ring_release(dev, &queue->ring);
+		memset(&queue->ring, 0, sizeof(queue->ring));
+		return 0;
 	}
-	memset(queue, 0, sizeof(*queue));
+
+	err = mlx5r_cmd_destroy(dev->mdev, kind->destroy, queue->number,
+				insist);
+	if (mlx5r_finish_destroy(dev, err, insist, &queue->ring, kind->name,
+				 queue->number))
+		return err;
+
+	/* Firmware may have given the number to another queue by now. */
+	xa_cmpxchg_irq(&dev->eth_queues, key_of(queue), queue, NULL, 0);
+	*queue = (struct mlx5r_eth_queue){ .state = err ? queue->state :
+							  MLX5R_ETH_RESET };
 	return 0;
 }

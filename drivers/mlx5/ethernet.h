@@ -22,7 +22,7 @@ enum mlx5r_eth_state {
 	MLX5R_ETH_ERROR = MLX5_RQC_STATE_ERR,
 };
 
-/* An SQ or an RQ. It is all zero before it is made, and once it is destroyed. */
+/* An SQ or an RQ. It starts all zero. */
 struct mlx5r_eth_queue {
 	const struct mlx5r_eth_kind *kind; /* only while firmware has it */
 	struct mlx5r_ring ring;

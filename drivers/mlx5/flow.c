@@ -118,15 +118,17 @@ static int add_normal(struct mlx5r_dev *dev, struct mlx5r_flow *flow,
 		      struct mlx5r_flow_rule *rule)
 {
 	u32 index = 2 * attr->priority;
+	int err;
 
 	rule->passes_on = attr->flags & IB_FLOW_ATTR_FLAGS_DONT_TRAP;
 	if (!rule->passes_on)
 		index = mlx5r_flow_is_multicast(attr) ? MULTICAST_TABLE :
 							index + 1;
 
-	return mlx5r_flow_rule_of(dev, attr, rule) ?:
-		       get_table(dev, index, flow) ?:
-						     add_rule(flow, 0, rule);
+	err = mlx5r_flow_rule_of(dev, attr, rule);
+	if (err)
+		return err;
+	return get_table(dev, index, flow) ?: add_rule(flow, 0, rule);
 }
 
 /* Specifications mean nothing in such a flow. */

@@ -459,8 +459,9 @@ static int create_rss_qp(struct mlx5r_qp *qp,
 
 	/* It has no number, by which it could be listed or bound. */
 	rdma_restrack_no_track(&qp->ibqp.res);
-	err = mlx5r_rss_qp_create(qp, &request) ?:
-						  ib_respond_udata(udata, resp);
+	err = mlx5r_rss_qp_create(qp, &request);
+	if (!err)
+		err = ib_respond_udata(udata, resp);
 	if (err)
 		mlx5r_raw_qp_destroy(qp, true);
 	return err;
