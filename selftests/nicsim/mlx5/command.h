@@ -132,7 +132,6 @@ bool mlx5_query_pkey(struct mlx5_command *command);
 bool mlx5_set_roce_address(struct mlx5_command *command);
 
 bool mlx5_create_tis(struct mlx5_command *command);
-bool mlx5_modify_tis(struct mlx5_command *command);
 bool mlx5_create_sq(struct mlx5_command *command);
 bool mlx5_modify_sq(struct mlx5_command *command);
 bool mlx5_query_sq(struct mlx5_command *command);

@@ -137,7 +137,6 @@ static const struct row rows[] = {
 	NAMES(DEALLOC_TRANSPORT_DOMAIN, dealloc_transport_domain, destroy,
 	      TRANSPORT_DOMAIN),
 	MAKES(CREATE_TIS, create_tis, create_tis, TIS),
-	NAMES(MODIFY_TIS, modify_tis, modify_tis, TIS),
 	NAMES(DESTROY_TIS, destroy_tis, destroy, TIS),
 	MAKES(CREATE_SQ, create_sq, create_sq, SQ),
 	NAMES(MODIFY_SQ, modify_sq, modify_sq, SQ),

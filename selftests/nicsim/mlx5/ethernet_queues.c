@@ -19,14 +19,6 @@ bool mlx5_create_tis(struct mlx5_command *command)
 	return mlx5_use(command, MLX5_TRANSPORT_DOMAIN, tis->domain);
 }
 
-/* Frames have no priorities here. */
-bool mlx5_modify_tis(struct mlx5_command *command)
-{
-	return !IN(modify_tis, bitmask.lag_tx_port_affinity) ||
-	       mlx5_violation(command, MLX5_BAD_PARAMETER,
-			      "LAG was not offered");
-}
-
 static bool check_transition(struct mlx5_command *command, u8 state, u8 from,
 			     u8 to)
 {

@@ -40,6 +40,7 @@ bool mlx5_rss_hash(const struct mlx5_tir *tir,
 	u32 function = IFC_GET(tirc, tir->context, rx_hash_fn);
 	u32 selected = SELECTOR(selected_fields), size = 0;
 	u8 input[2 * (sizeof(struct gid) + sizeof(u16))];
+	bool is_udp = layout->protocol == IPPROTO_UDP;
 	bool is_ipv6 = layout->ip_version == 6;
 	u32 address_size = is_ipv6 ? sizeof(struct gid) : sizeof(u32);
 	u32 addresses =
@@ -47,8 +48,7 @@ bool mlx5_rss_hash(const struct mlx5_tir *tir,
 
 	if (!layout->network || SELECTOR(l3_prot_type) != is_ipv6)
 		selected &= ~ADDRESSES;
-	if (!layout->transport ||
-	    SELECTOR(l4_prot_type) != (layout->protocol == IPPROTO_UDP))
+	if (!layout->transport || SELECTOR(l4_prot_type) != is_udp)
 		selected &= ~PORTS;
 
 	for (u32 field = 0; field < FIELDS; field++) {
