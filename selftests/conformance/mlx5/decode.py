@@ -136,7 +136,8 @@ class Decoder:
 
     def numbers(self, data: bytes, shape: str, kinds: str) -> str:
         return ", ".join(
-            f"{first >> 24} {self.names.object(kinds, first & NUMBER_MASK)} {more}"
+            f"{first >> 24} {self.names.object(kinds, first & NUMBER_MASK)} "
+            f"{more}"
             for first, *more in struct.iter_unpack(shape, data))
 
     def command(self, entry: dict[str, Any]) -> Event | None:

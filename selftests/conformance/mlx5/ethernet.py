@@ -1,8 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 """Scenarios for raw packet QPs, work queues and RSS."""
-import itertools
-
-from ..layouts import Value
 from ..masks import UPWARDS
 from ..memory import HUGE
 from ..uverbs import State, describe, handle_of, need
@@ -17,9 +14,8 @@ from .raw import Hashed, Raw, WqMask, WqState
 SCATTER_FCS, STRIP_VLAN = 1 << 8, 1 << 9
 WQ_STRIPS_VLAN, WQ_SCATTERS_FCS, WQ_PADS = 1, 2, 8
 TIMESTAMPS = 1
-NO_SQ: dict[str, Value] = {"max_send_wr": 0, "sq_wqe_count": 0}
-NO_RQ: dict[str, Value] = {"max_recv_wr": 0, "rq_wqe_count": 0,
-                           "rq_wqe_shift": 0}
+NO_SQ = {"max_send_wr": 0, "sq_wqe_count": 0}
+NO_RQ = {"max_recv_wr": 0, "rq_wqe_count": 0, "rq_wqe_shift": 0}
 PLACES = (*BUFFERS, HUGE + 0x7000)
 
 
@@ -42,7 +38,7 @@ def creation(bench: Bench) -> None:
         context.try_qp(Kind.RAW, 1 << bit)
     for bit in (0, 1, 2, 8, 9, 10, 11):
         context.try_qp(Kind.RAW, create_flags=1 << bit)
-    trials: list[dict[str, Value]] = [
+    trials: list[dict[str, int]] = [
         NO_SQ, NO_RQ, NO_SQ | NO_RQ, {"is_srq": 1}, {"uidx": 1 << 24},
         {"sq_wqe_count": 3}, {"sq_wqe_count": 32768}, {"sq_wqe_count": 65536},
         {"rq_wqe_count": 1024, "rq_wqe_shift": 9}, {"ece_options": 1},
@@ -98,7 +94,7 @@ def counting(bench: Bench) -> None:
 
 def work_queues(bench: Bench) -> None:
     raw = Raw(bench.open())
-    trials: list[dict[str, Value]] = [
+    trials: list[dict[str, int]] = [
         {"wq_type": 1}, {"flags": 1}, {"comp_mask": 1}, {"comp_mask": 2},
         {"max_wr": 32769}, {"rq_wqe_count": 0},
         {"rq_wqe_count": 32768, "rq_wqe_shift": 4}, {"buf_addr": 0},
@@ -134,11 +130,11 @@ def rss(bench: Bench) -> None:
     single, table = (need(raw.create_table(each))
                      for each in (wqs[:1], wqs[::-1]))
     raw.try_rss(single, rx_hash_fields_mask=0)
-    trials: list[dict[str, Value]] = [
-        *({"rx_hash_fields_mask": fields} for fields in (
-            0, *(1 << bit for bit in (*range(8), 31)),
-            *(one | other
-              for one, other in itertools.combinations(Hashed, 2)))),
+    masks = [0, *(1 << bit for bit in (*range(8), 31)),
+             *(one | other for one in Hashed for other in Hashed
+               if one < other)]
+    trials: list[dict[str, int]] = [
+        *({"rx_hash_fields_mask": mask} for mask in masks),
         *({"flags": 1 << bit} for bit in (0, 1, 2, 3, 6, 7, 8, 9, 10)),
         {"rx_hash_function": 0}, {"rx_key_len": 39}, {"comp_mask": 1},
         {"create_flags": STRIP_VLAN}, {"max_send_wr": 1}, {"qp_type": 2}]

@@ -90,7 +90,8 @@ def tables(bench: Bench) -> None:
     for kind in (ALL_DEFAULT, MULTICAST_DEFAULT):
         raw.try_flow(qp, type=kind)
         raw.try_flow(qp, UNICAST, tag(1), type=kind)
-    for changes in ({"type": SNIFFER}, {"type": 4}, {"flags": EGRESS}, {"flags": 1}):
+    for changes in ({"type": SNIFFER}, {"type": 4}, {"flags": EGRESS},
+                    {"flags": 1}):
         raw.try_flow(qp, UNICAST, **changes)
 
     # Tables come and go between others, and flows share an entry.

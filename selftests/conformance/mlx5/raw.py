@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import IntEnum, IntFlag
 
 from ..layouts import Value
-from ..uverbs import In, Out, Reply, describe, within
+from ..uverbs import Out, Reply, describe, within
 from .attributes import Kind
 from .context import QUEUES, RECORDS, Context
 from .qp import Qp
@@ -106,7 +106,8 @@ class Raw:
             if qp := self.create_rss(table, **changes):
                 qp.destroy()
 
-    def create_flow(self, qp: Qp, *specs: bytes, **changes: int) -> Reply | None:
+    def create_flow(self, qp: Qp, *specs: bytes,
+                    **changes: int) -> Reply | None:
         tail = b"".join(specs)
         attributes = {"port": 1, "num_of_specs": len(specs), "size": len(tail),
                       **changes}
