@@ -9,11 +9,11 @@
 /* Memory that ends @size bytes before an inaccessible page. */
 static uint8_t *before_a_hole(size_t size)
 {
-	size_t page = getpagesize();
-	uint8_t *memory = memory_alloc(2 * page);
+	size_t page = getpagesize(), room = (size / page + 1) * page;
+	uint8_t *hole = memory_alloc(room + page) + room;
 
-	assert_ok(mprotect(memory + page, page, PROT_NONE));
-	return memory + page - size;
+	assert_ok(mprotect(hole, page, PROT_NONE));
+	return hole - size;
 }
 
 /* The first @size bytes of the valid request and a zero tail, and no more. */

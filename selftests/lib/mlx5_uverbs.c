@@ -27,18 +27,25 @@ struct uverbs mlx5_raw_open_file(void)
 	return file;
 }
 
-struct mlx5_raw mlx5_raw_open(void)
+struct mlx5_raw mlx5_raw_open_with(uint8_t cqe_version)
 {
+	struct mlx5_ib_alloc_ucontext_req_v2 request = legacy_context_request;
 	struct mlx5_raw raw = {
 		.file = mlx5_raw_open_file(),
 		.cq = mlx5_raw_cq_defaults(),
 	};
 
-	assert_ok(uverbs_get_context(
-		&raw.file, UVERBS_IO(&legacy_context_request, &raw.context)));
+	request.max_cqe_version = cqe_version;
+	assert_ok(uverbs_get_context(&raw.file,
+				     UVERBS_IO(&request, &raw.context)));
 	assert_ok(uverbs_alloc_pd(&raw.file, &raw.pd, NULL));
 	assert_ok(mlx5_raw_create_cq(&raw, &raw.cq, NULL));
 	return raw;
+}
+
+struct mlx5_raw mlx5_raw_open(void)
+{
+	return mlx5_raw_open_with(0);
 }
 
 uint32_t mlx5_raw_device_flags(void)

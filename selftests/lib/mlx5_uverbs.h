@@ -36,9 +36,10 @@ struct mlx5_raw_uar {
 
 extern const struct mlx5_ib_alloc_ucontext_req_v2 legacy_context_request;
 
-/* These two skip the case on any other NIC. The file has no context yet. */
+/* These three skip the case on any other NIC. The file has no context yet. */
 struct uverbs mlx5_raw_open_file(void);
 struct mlx5_raw mlx5_raw_open(void);
+struct mlx5_raw mlx5_raw_open_with(uint8_t cqe_version);
 
 /* What query_device reports in the flags of its driver data. */
 uint32_t mlx5_raw_device_flags(void);

@@ -70,11 +70,8 @@ static const struct object_kind kinds[] = {
 	  "destroy_flow_table" },
 	{ create_flow, destroy_flow, "create_flow_group",
 	  "destroy_flow_group" },
+	{},
 };
-
-#define for_each_kind(kind)                          \
-	for (const struct object_kind *kind = kinds; \
-	     kind < kinds + ARRAY_SIZE(kinds); kind++)
 
 static void set_up(void)
 {
@@ -90,8 +87,7 @@ static int64_t live_objects(void)
 {
 	int64_t sum = 0;
 
-	for_each_kind(kind)
-	{
+	for (const struct object_kind *kind = kinds; kind->create; kind++) {
 		if (kind->create != create_rss_qp && kind->create != create_wq)
 			sum += commands_sent(kind->create_command) -
 			       commands_sent(kind->destroy_command);
@@ -112,8 +108,7 @@ static void assert_frames_pass(void)
 static void creating(void)
 {
 	set_up();
-	for_each_kind(kind)
-	{
+	for (const struct object_kind *kind = kinds; kind->create; kind++) {
 		int64_t live = live_objects();
 		long pinned = pinned_pages();
 
@@ -170,8 +165,7 @@ static void destroying(void)
 	require_verbena("unpins the rings of queues that firmware still has");
 	isolate_case();
 	set_up();
-	for_each_kind(kind)
-	{
+	for (const struct object_kind *kind = kinds; kind->create; kind++) {
 		int64_t live = live_objects();
 		long pinned = pinned_pages();
 		void *object;
@@ -209,8 +203,7 @@ static void without_memory(void)
 	require_mlx5();
 	faults_prepare();
 	set_up();
-	for_each_kind(kind)
-	{
+	for (const struct object_kind *kind = kinds; kind->create; kind++) {
 		if (swept && swept->create == kind->create)
 			continue;
 		swept = kind;
@@ -229,7 +222,8 @@ static void unbinding_under_an_application(void)
 	live = live_objects();
 	set_up();
 	wq_start(wq);
-	for_each_kind(kind) assert_created(kind->create());
+	for (const struct object_kind *kind = kinds; kind->create; kind++)
+		assert_created(kind->create());
 
 	device_rebind_at_end();
 	assert_ok(device_unbind());

@@ -319,17 +319,22 @@ static void a_set_is_changed_while_live(void)
 	assert_eq(set_counter(first, DROPS), 1);
 }
 
-static void a_set_needs_a_receive_queue(void)
+/* After one refused bind, 6.1 would never change its automatic mode again. */
+static void a_qp_that_only_sends_takes_a_set(void)
 {
 	struct nic nic = ethernet_open();
 	struct ibv_qp_init_attr_ex attr = raw_defaults(&nic);
 	struct ibv_qp *qp;
+	int set;
 
-	require_verbena("binds a set that never counts");
 	require_counter_sets();
 	attr.cap.max_recv_wr = 0;
 	qp = assert_created(ibv_create_qp_ex(nic.context, &attr));
-	assert_true(!set_try_bind(qp, 0));
+	set = set_bind(qp);
+	raw_bring_to(qp, IBV_QPS_RTS);
+	assert_eq(set_counter(set, DROPS), 0);
+	assert_true(set_try_unbind(qp, set));
+	set_bind(qp);
 }
 
 const struct family *const family = &mlx5_family;
@@ -350,6 +355,6 @@ const struct test tests[] = {
 	TEST_WITH(a_set_is_bound, "in_reset", IBV_QPS_RESET),
 	TEST_WITH(a_set_is_bound, "in_rtr", IBV_QPS_RTR),
 	TEST(a_set_is_changed_while_live),
-	TEST(a_set_needs_a_receive_queue),
+	TEST(a_qp_that_only_sends_takes_a_set),
 	{},
 };

@@ -22,7 +22,7 @@ ABOUT_THE_LINK = (
 
 # InfiniBand has none of this.
 RAW_ETHERNET = ("mlx5/flows", "mlx5/raw_failures", "mlx5/raw_packets",
-                "mlx5/rss")
+                "mlx5/rss", "abi/mlx5_raw_driver_data")
 
 # What takes another way through the hns driver on HIP08 than on HIP09.
 ABOUT_HIP08 = (

@@ -70,6 +70,7 @@ BEYOND_THE_INTREE_DRIVER = {
     *DMABUF, *KEPT_BY_FIRMWARE, *BEYOND_THE_INTREE_MLX5,
     *cases("abi/mlx5_mmap", "uars_belong_to_their_context",
            "a_uar_lasts_as_long_as_its_queues"),
+    *cases("abi/mlx5_raw_driver_data", "wrong_values_are_refused"),
     *cases("mlx5/absent", "other_flows"),
     *cases("mlx5/capabilities", "with_a_weaker_umr.atomics"),
     *cases("mlx5/counter_sets", "qp1_is_refused", "a_named_set_is_freed_in_rts",
@@ -82,8 +83,7 @@ BEYOND_THE_INTREE_DRIVER = {
     *cases("mlx5/flows", "a_flow_needs_a_receive_queue"),
     *cases("mlx5/raw_failures", "changing", "destroying"),
     *cases("mlx5/raw_packets", "a_failed_qp_is_reset_unasked",
-           "a_failed_receive_is_an_error", "a_set_is_bound.in_rtr",
-           "a_set_needs_a_receive_queue"),
+           "a_failed_receive_is_an_error", "a_set_is_bound.in_rtr"),
     *cases("mlx5/rss", "wrong_transitions_are_refused"),
 }
 
