@@ -61,6 +61,37 @@ TEST(the_agents_report_what_the_settings_change)
 	get(rig, SUBNET, 0xff90, 0, 0x0c);
 }
 
+/* Returns the MAD's status. */
+static u16 set_port(struct cx *rig, u16 lid, u8 state)
+{
+	u8 *mad = IFC_AT(mad_ifc_in, rig->in, mad);
+
+	mad[1] = SUBNET;
+	mad[3] = 2;
+	put_be16(mad + 16, PORT_INFO);
+	put_be16(mad + 64 + 16, lid);
+	mad[64 + 32] = state;
+	cx_do(rig, MLX5_CMD_OP_MAD_IFC);
+	return get_be16(IFC_AT(mad_ifc_out, rig->out, response_mad_packet) + 4);
+}
+
+TEST(a_guests_manager_activates_the_port_step_by_step)
+{
+	struct cx *rig = cx_create("subnet-manager=guest");
+
+	check_eq(set_port(cx_create(NULL), 5, 0), 0x0c);
+	check_eq(set_port(rig, 5, MLX5_STATE_ACTIVE), 0x1c);
+	check_eq(set_port(rig, MLX5_FIRST_MULTICAST_LID, 0), 0x1c);
+	check_eq(get_be16(get(rig, SUBNET, PORT_INFO, 1, 0) + 16), 0);
+
+	check_eq(set_port(rig, 5, MLX5_STATE_ARMED), 0);
+	check_eq(cx_event(rig)->subtype, MLX5_PORT_NEW_LID);
+	check(!cx_event(rig));
+	check_eq(set_port(rig, 5, MLX5_STATE_ACTIVE), 0);
+	check_eq(cx_event(rig)->subtype, MLX5_PORT_WENT_ACTIVE);
+	check_eq(get_be16(get(rig, SUBNET, PORT_INFO, 1, 0) + 16), 5);
+}
+
 TEST(bad_values_of_settings_are_explained)
 {
 	struct cx *rig = cx_create(NULL);

@@ -79,13 +79,17 @@ u8 cx_try_on(struct cx *rig, u16 opcode, u32 number)
 	return cx_try(rig, opcode);
 }
 
-void cx_set(struct cx *rig, const char *setting)
+static void apply(struct cx *rig, const char *setting, enum setting_time now)
 {
 	struct message error = {};
 
-	check_eq(settings_apply(mlx5_settings, rig->nic, setting,
-				SETTING_ON_THE_FLY, &error),
+	check_eq(settings_apply(mlx5_settings, rig->nic, setting, now, &error),
 		 0);
+}
+
+void cx_set(struct cx *rig, const char *setting)
+{
+	apply(rig, setting, SETTING_ON_THE_FLY);
 }
 
 static void start(struct cx *rig)
@@ -183,7 +187,7 @@ struct cx *cx_create(const char *setting)
 	rig->nic = mlx5_ib_nic_type.create(&rig->machine->host, &test_fabric);
 	machine_plug(rig->machine, &rig->nic->pci);
 	if (setting)
-		cx_set(rig, setting);
+		apply(rig, setting, SETTING_ANY_TIME);
 	start(rig);
 	rig->uar = cx_do(rig, MLX5_CMD_OP_ALLOC_UAR);
 	rig->pd = cx_do(rig, MLX5_CMD_OP_ALLOC_PD);

@@ -66,6 +66,21 @@ TEST(inline_send_needs_no_key)
 	check_contains((char *)toy_byte(b, there, 0), "hello");
 }
 
+TEST(inline_data_comes_before_what_is_gathered)
+{
+	struct send_wr wr;
+
+	set_up(SERVICE_RELIABLE_DATAGRAM, 100);
+	wr = toy_send(b, slice(here, 0, 94));
+	wr.inline_length = 6;
+	memcpy(wr.inline_data, "hello", 6);
+	toy_post_recv(b, there);
+	check_eq(toy_run(a, wr), WC_SUCCESS);
+	check_eq(toy_poll(b).length, 100);
+	check_contains((char *)toy_byte(b, there, 0), "hello");
+	check(toy_holds(b, slice(there, 6, 94), 0));
+}
+
 TEST(unreliable_receive_leaves_room_for_a_header)
 {
 	set_up(SERVICE_UNRELIABLE_DATAGRAM, 200);
