@@ -3,7 +3,7 @@
 import functools
 import os
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from . import cache, debian, process
@@ -94,17 +94,3 @@ def check(argv: Argv, what: str = "", mounts: Mapping[str, Path] = {},
 def make(arguments: Argv, what: str, cwd: Path | None = None) -> str:
     return check(["make", "-s", f"-j{process.jobs()}", *arguments], what,
                  cwd=cwd)
-
-
-def main(argv: Sequence[str]) -> int:
-    """scripts/toolbox: runs a command in the current folder."""
-    if not argv or argv[0] in ("-h", "--help"):
-        print("usage: scripts/toolbox COMMAND [ARG...]\n\n"
-              "Runs COMMAND here with the lab's compilers and libraries, "
-              "which match the guests'.")
-        return 0 if argv else 2
-    here = Path.cwd()
-    mounts = {str(path): path for path in (Path("/tmp"), Path.home(), here)
-              if path.is_dir() and path != Path("/")}
-    with process.spawn(command(argv, mounts, here), stdin=None) as child:
-        return child.wait()
