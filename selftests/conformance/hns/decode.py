@@ -64,8 +64,11 @@ class Decoder:
         event.fields["ring_producer"] = f"its end{extra:+}"
         return event
 
+    def sends_datagrams(self) -> bool:
+        return self.registers.sender == GSI_NUMBER
+
     def send(self, data: bytes) -> dict[str, str]:
-        if self.registers.sender != GSI_NUMBER:
+        if not self.sends_datagrams():
             return shown(bits("wqe").split(data))
         values = datagram_bits().split(data)
         fields = shown(values)

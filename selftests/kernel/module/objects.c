@@ -209,7 +209,6 @@ void side_to_rtr(struct side *side, const struct side *peer)
 {
 	struct ib_qp_attr attr = {
 		.qp_state = IB_QPS_RTR,
-		.ah_attr = own_address(),
 		.path_mtu = port_attributes().active_mtu,
 		.dest_qp_num = peer->qp->qp_num,
 		.rq_psn = FIRST_PSN,
@@ -218,10 +217,12 @@ void side_to_rtr(struct side *side, const struct side *peer)
 	};
 	int mask = IB_QP_STATE;
 
-	if (side->type != IB_QPT_UD)
+	if (side->type != IB_QPT_UD) {
+		attr.ah_attr = own_address();
 		mask |= IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN |
 			IB_QP_RQ_PSN | IB_QP_MAX_DEST_RD_ATOMIC |
 			IB_QP_MIN_RNR_TIMER;
+	}
 	assert_ok(ib_modify_qp(side->qp, &attr, mask));
 }
 

@@ -119,7 +119,7 @@ static void trace_srq(struct hns *hns, const struct hns_srq *srq)
 	trace_pages(hns, &srq->ring.buffer, depth * HNS_SRQ_INDEX_SIZE);
 }
 
-static void trace_mr(struct hns *hns, const struct hns_mr *mr)
+void hns_trace_mr(struct hns *hns, const struct hns_mr *mr)
 {
 	const __le32 *context = mr->context;
 	struct hns_buffer list =
@@ -128,7 +128,8 @@ static void trace_mr(struct hns *hns, const struct hns_mr *mr)
 			   hns_get(context, HNS_MRC_POINTER_PAGE),
 			   hns_get(context, HNS_MRC_DATA_PAGE));
 
-	trace_pages(hns, &list, (u64)mr->page_count << list.page_shift);
+	if (is_wanted(hns))
+		trace_pages(hns, &list, (u64)mr->page_count << list.page_shift);
 }
 
 /* The move to RTR gives the root. */
@@ -168,7 +169,7 @@ void hns_trace_page_lists(const struct hns_mail *mail)
 		trace_srq(hns, roce->srqs[mail->tag]);
 		break;
 	case HNS_MAIL_CREATE_MR:
-		trace_mr(hns, roce->mrs[mail->tag]);
+		hns_trace_mr(hns, roce->mrs[mail->tag]);
 		break;
 	case HNS_MAIL_MODIFY_QP:
 		trace_qp(hns, roce->qps[mail->tag]);

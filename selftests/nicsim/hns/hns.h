@@ -344,6 +344,7 @@ void hns_trace_write(struct hns *hns, u32 bar, u64 offset, const u8 *data,
 /* For what the device has read from the driver's memory. */
 void hns_trace_entry(struct hns *hns, const char *what, u32 index,
 		     const void *entry, u32 size);
+void hns_trace_mr(struct hns *hns, const struct hns_mr *mr);
 /* For a command that has succeeded. */
 void hns_trace_page_lists(const struct hns_mail *mail);
 

@@ -226,6 +226,7 @@ bool hns_fast_register(struct qp *engine_qp)
 		hns_get(qp->wqe, HNS_FAST_ROOT) >> HNS_ROOT_SHIFT);
 	if (!decode(qp->hns, mr))
 		return false;
+	hns_trace_mr(qp->hns, mr);
 	hns_set(mr->context, HNS_MRC_STATE, HNS_STATE_VALID);
 	return true;
 }
