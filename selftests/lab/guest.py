@@ -26,11 +26,13 @@ KERNEL_REPORT = re.compile(
     r"watchdog: BUG|rcu: INFO:|DMAR: .*fault |DMA-API: .*device driver).*)",
     re.M)
 
-# DMA debugging in 6.12 objects to a page that is in two MRs, which is legal.
+# DMA debugging in 6.12 objects to a page that is in two MRs, which is legal,
+# and to nvme_rdma's own small buffers, which share cache lines.
 # Only this report's own two markers go; whatever lies between them stays.
-OVERLAPPING_MRS = re.compile(
+OVERLAPPING_MAPPINGS = re.compile(
     r"cacheline tracking EEXIST.*\n.*WARNING: .* add_dma_entry\+.*"
-    r"((?s:.*?))Call Trace:(?=(?:\n.*){1,30}? ib_umem_get\+)")
+    r"((?s:.*?))Call Trace:"
+    r"(?=(?:\n.*){1,30}? (?:ib_umem_get|nvme_rdma_alloc_qe)\+)")
 
 
 @dataclass(frozen=True)
@@ -180,7 +182,7 @@ class Guest:
     def kernel_report(self) -> str | None:
         """Returns the first line of the first warning or oops."""
         log = self.console_text()
-        found = KERNEL_REPORT.search(OVERLAPPING_MRS.sub(r"\1", log))
+        found = KERNEL_REPORT.search(OVERLAPPING_MAPPINGS.sub(r"\1", log))
         return found[1].strip() if found else None
 
     def last_words(self) -> str:
