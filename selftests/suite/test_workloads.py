@@ -69,6 +69,13 @@ class EfaWorkloads(Workloads):
     def test_verbena_all(self):
         self.run_all("verbena")
 
+    def test_verbena_on_6_1(self):
+        # Debian builds it without udmabuf.
+        self.run_scripts([MPI_ON_LIBFABRIC], "verbena", "6.1", nic="efa")
+
+    def test_verbena_on_newest(self):
+        self.run_scripts([DMABUF_OVER_SRD], "verbena", "newest", nic="efa")
+
 
 class RoceWorkloads(Workloads):
     LIBRARIES = UCX, MPI_ON_UCX, LIBFABRIC_ON_VERBS
@@ -87,6 +94,9 @@ class RoceWorkloads(Workloads):
 
     def test_verbena_services(self):
         self.run_scripts(self.SERVICES, "verbena", nic="mlx5")
+
+    def test_verbena_on_debug(self):
+        self.run_scripts([NVME], "verbena", "debug", nic="mlx5")
 
 
 class InfinibandWorkloads(Workloads):
@@ -120,3 +130,6 @@ class Hip09Workloads(Workloads):
 
     def test_verbena_all(self):
         self.run_scripts(self.ALL, "verbena", nic="hns09")
+
+    def test_verbena_on_newest(self):
+        self.run_scripts([NVME], "verbena", "newest", nic="hns09")
