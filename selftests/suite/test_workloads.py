@@ -95,6 +95,9 @@ class RoceWorkloads(Workloads):
     def test_verbena_services(self):
         self.run_scripts(self.SERVICES, "verbena", nic="mlx5")
 
+    def test_verbena_on_6_1(self):
+        self.run_scripts([NVME], "verbena", "6.1", nic="mlx5")
+
     def test_verbena_on_debug(self):
         self.run_scripts([NVME], "verbena", "debug", nic="mlx5")
 

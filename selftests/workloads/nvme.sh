@@ -106,9 +106,10 @@ read_on_each_cpu()
 		fail "the CPUs share a vector: ${busiest[*]}"
 }
 
+# Linux 6.1 counts them only on the hidden disk of the path.
 requests_done()
 {
-	awk '{ print $1 + $5 }' "/sys/block/${disk##*/}/stat"
+	awk '{ sum += $1 + $5 } END { print sum }' /sys/block/nvme*/stat
 }
 
 load_has_passed()
