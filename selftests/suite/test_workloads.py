@@ -76,6 +76,9 @@ class EfaWorkloads(Workloads):
     def test_verbena_on_newest(self):
         self.run_scripts([DMABUF_OVER_SRD], "verbena", "newest", nic="efa")
 
+    def test_verbena_on_debug(self):
+        self.run_scripts([DMABUF_OVER_SRD], "verbena", "debug", nic="efa")
+
 
 class RoceWorkloads(Workloads):
     LIBRARIES = UCX, MPI_ON_UCX, LIBFABRIC_ON_VERBS
@@ -97,6 +100,9 @@ class RoceWorkloads(Workloads):
 
     def test_verbena_on_6_1(self):
         self.run_scripts([NVME], "verbena", "6.1", nic="mlx5")
+
+    def test_verbena_on_newest(self):
+        self.run_scripts([NVME], "verbena", "newest", nic="mlx5")
 
     def test_verbena_on_debug(self):
         self.run_scripts([NVME], "verbena", "debug", nic="mlx5")
@@ -134,5 +140,11 @@ class Hip09Workloads(Workloads):
     def test_verbena_all(self):
         self.run_scripts(self.ALL, "verbena", nic="hns09")
 
+    def test_verbena_on_6_1(self):
+        self.run_scripts([NVME], "verbena", "6.1", nic="hns09")
+
     def test_verbena_on_newest(self):
         self.run_scripts([NVME], "verbena", "newest", nic="hns09")
+
+    def test_verbena_on_debug(self):
+        self.run_scripts([NVME], "verbena", "debug", nic="hns09")
