@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <time.h>
+#include <sys/times.h>
+#include <unistd.h>
 
 #include "counters.h"
 #include "host.h"
@@ -7,20 +8,14 @@
 #define DEVICE_COUNTERS "/sys/class/infiniband/%s/hw_counters/%s"
 #define PORT_COUNTERS	"/sys/class/infiniband/%s/ports/1/hw_counters/%s"
 
-/* The cache ages in jiffies, and this clock steps with them. */
-static uint64_t tick_time_ms(void)
-{
-	struct timespec now;
-
-	assert_ok(clock_gettime(CLOCK_MONOTONIC_COARSE, &now));
-	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
-}
-
+/* The cache ages in jiffies. times() counts them, and other clocks may lag. */
 void counters_refresh(void)
 {
-	uint64_t lapse = tick_time_ms() + 1 + port_counter("lifespan");
+	long lifespan = port_counter("lifespan") * sysconf(_SC_CLK_TCK) / 1000;
+	clock_t start = times(NULL);
 
-	while (tick_time_ms() <= lapse)
+	/* One more tick, since both numbers are rounded down. */
+	while (times(NULL) - start <= lifespan + 1)
 		test_wait_for("cached counters to lapse");
 }
 
