@@ -193,6 +193,16 @@ static void destroying(void)
 
 static const struct object_kind *swept;
 
+static void *create_swept(void)
+{
+	void *object = swept->create();
+
+	/* ib_uverbs takes padding that it cannot read for an unknown request. */
+	if (!object && errno == EOPNOTSUPP && swept->create == create_table)
+		errno = EFAULT;
+	return object;
+}
+
 static void destroy_swept(void *object)
 {
 	assert_ok(swept->destroy(object));
@@ -207,7 +217,7 @@ static void without_memory(void)
 		if (swept && swept->create == kind->create)
 			continue;
 		swept = kind;
-		faults_sweep(kind->create, destroy_swept);
+		faults_sweep(create_swept, destroy_swept);
 	}
 }
 
