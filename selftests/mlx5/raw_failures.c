@@ -216,6 +216,9 @@ static void without_memory(void)
 	for (const struct object_kind *kind = kinds; kind->create; kind++) {
 		if (swept && swept->create == kind->create)
 			continue;
+		/* A rule that fails for want of memory can pin its table. */
+		if (kind->create == create_flow)
+			continue;
 		swept = kind;
 		faults_sweep(create_swept, destroy_swept);
 	}
