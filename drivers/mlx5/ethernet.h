@@ -125,6 +125,7 @@ extern const struct ib_device_ops mlx5r_work_queue_ops;
 
 /* flow.c */
 extern const struct ib_device_ops mlx5r_flow_ops;
+void mlx5r_flows_stop(struct mlx5r_dev *dev);
 
 /* flow_match.c */
 int mlx5r_flow_rule_of(struct mlx5r_dev *dev, const struct ib_flow_attr *attr,

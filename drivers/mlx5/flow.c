@@ -55,7 +55,20 @@ static struct mlx5_flow_table *create_table(struct mlx5_core_dev *mdev,
 	return mlx5_create_auto_grouped_flow_table(namespace, &attr);
 }
 
-/* An empty table would still cost each frame a lookup, so none is kept. */
+/*
+ * An empty table would still cost each frame a lookup, so none is kept. If this
+ * fails the table may be half unchained, and mlx5_core would chain no other one
+ * in its place. So it is neither used nor forgotten.
+ */
+static int destroy_table(struct mlx5r_flow_table *table)
+{
+	int err = table->core ? mlx5_destroy_flow_table(table->core) : 0;
+
+	if (!err)
+		table->core = NULL;
+	return err;
+}
+
 static int get_table(struct mlx5r_dev *dev, u32 index, struct mlx5r_flow *flow)
 {
 	struct mlx5r_flow_table *table = &dev->flows.tables[index];
@@ -63,8 +76,12 @@ static int get_table(struct mlx5r_dev *dev, u32 index, struct mlx5r_flow *flow)
 	lockdep_assert_held(&dev->flows.lock);
 
 	if (!table->flows) {
-		struct mlx5_flow_table *made = create_table(dev->mdev, index);
+		struct mlx5_flow_table *made;
+		int err = destroy_table(table);
 
+		if (err)
+			return err;
+		made = create_table(dev->mdev, index);
 		if (IS_ERR(made))
 			return PTR_ERR(made);
 		table->core = made;
@@ -85,7 +102,7 @@ static void release(struct mlx5r_dev *dev, struct mlx5r_flow *flow)
 			mlx5_del_flow_rules(flow->rules[i]);
 	}
 	if (flow->table && !--flow->table->flows)
-		mlx5_destroy_flow_table(flow->table->core);
+		destroy_table(flow->table);
 	kfree(flow);
 }
 
@@ -214,6 +231,12 @@ static int mlx5r_destroy_flow(struct ib_flow *ibflow)
 	release(dev, container_of(ibflow, struct mlx5r_flow, ibflow));
 	mutex_unlock(&dev->flows.lock);
 	return 0;
+}
+
+void mlx5r_flows_stop(struct mlx5r_dev *dev)
+{
+	for (int i = 0; i < ARRAY_SIZE(dev->flows.tables); i++)
+		destroy_table(&dev->flows.tables[i]);
 }
 
 const struct ib_device_ops mlx5r_flow_ops = {

@@ -3,7 +3,7 @@
 #include <linux/auxiliary_bus.h>
 #include <linux/module.h>
 
-#include "queues.h"
+#include "ethernet.h"
 
 /* Says why the driver cannot serve a function, or returns NULL. */
 static const char *obstacle(struct mlx5_core_dev *mdev)
@@ -117,6 +117,7 @@ stop_port:
 /* Also frees what the device has made on first use. */
 static void stop_device(struct mlx5r_dev *dev)
 {
+	mlx5r_flows_stop(dev);
 	mlx5r_uars_forget(dev);
 	mlx5r_mkey_pool_empty(dev);
 	mlx5r_umr_stop(dev);

@@ -67,7 +67,7 @@ struct mlx5r_flows {
 	/* Guards tables. Held across commands. */
 	struct mutex lock;
 	struct mlx5r_flow_table {
-		struct mlx5_flow_table *core; /* only while it has flows */
+		struct mlx5_flow_table *core; /* NULL once it is destroyed */
 		unsigned int flows;
 	} tables[MLX5_BY_PASS_NUM_PRIOS + 1];
 };

@@ -52,6 +52,22 @@ static void *create_flow(void)
 	return ibv_create_flow(qp, &flow.attr);
 }
 
+/* Unlike those of create_flow(), their one rule starts a group of its own. */
+static void *create_multicast_flow(void)
+{
+	struct flow flow = flow_empty();
+
+	flow.attr.type = IBV_FLOW_ATTR_MC_DEFAULT;
+	return ibv_create_flow(qp, &flow.attr);
+}
+
+static void *create_normal_flow(void)
+{
+	struct flow flow = flow_of_tests();
+
+	return ibv_create_flow(qp, &flow.attr);
+}
+
 static int destroy_flow(void *object)
 {
 	return ibv_destroy_flow(object);
@@ -191,6 +207,35 @@ static void destroying(void)
 	assert_frames_pass();
 }
 
+/* The default table is unchained from the netdev's before it is destroyed. */
+static void leave_a_table_chained(void)
+{
+	void *flow = assert_created(create_flow());
+	uint64_t destroyed = commands_sent("destroy_flow_table");
+
+	fail_next_command("modify_flow_table");
+	assert_ok(destroy_flow(flow));
+	assert_eq(commands_sent("destroy_flow_table"), destroyed);
+}
+
+static void unchaining_a_table(void)
+{
+	int64_t live;
+
+	require_mlx5();
+	require_verbena("forgets a table that it could not unchain");
+	require_disruption();
+	ethernet_open();
+	live = live_objects();
+	set_up();
+
+	leave_a_table_chained();
+	leave_a_table_chained();
+	device_rebind_at_end();
+	assert_ok(device_unbind());
+	assert_eq(live_objects(), live);
+}
+
 static const struct object_kind *swept;
 
 static void *create_swept(void)
@@ -208,6 +253,11 @@ static void destroy_swept(void *object)
 	assert_ok(swept->destroy(object));
 }
 
+static void destroy_swept_flow(void *object)
+{
+	assert_ok(destroy_flow(object));
+}
+
 static void without_memory(void)
 {
 	require_mlx5();
@@ -216,12 +266,15 @@ static void without_memory(void)
 	for (const struct object_kind *kind = kinds; kind->create; kind++) {
 		if (swept && swept->create == kind->create)
 			continue;
-		/* A rule that fails for want of memory can pin its table. */
+		/* mlx5_core can leak a group that a second rule would join. */
 		if (kind->create == create_flow)
 			continue;
 		swept = kind;
 		faults_sweep(create_swept, destroy_swept);
 	}
+	faults_sweep(create_multicast_flow, destroy_swept_flow);
+	faults_sweep(create_normal_flow, destroy_swept_flow);
+	assert_frames_pass();
 }
 
 static void unbinding_under_an_application(void)
@@ -272,6 +325,7 @@ const struct test tests[] = {
 	TEST(creating),
 	TEST(changing),
 	TEST(destroying),
+	TEST(unchaining_a_table),
 	TEST(without_memory),
 	TEST(unbinding_under_an_application),
 	TEST(without_optional_features),
