@@ -18,6 +18,7 @@ RDMA_OPCODES = (0x08, 0x09, 0x10)
 RC, UD = 0, 2
 IS_INLINE = 1 << 31
 PAGE_ENTRY = 8
+LIST_ALIGNMENT = 2048
 
 REMOTE = Bits([("address", 64), ("key", 32), ("reserved", 32)])
 
@@ -56,6 +57,8 @@ def key_change(key: int, data: bytes, translations: str) -> Fields:
                               values.get("mkey_7_0", 0) == key & 0xff)
     if not fields["umr.flags"] & UMR_IS_INLINE:
         fields |= payload(rest)
+        # Beyond that, where the list lies is the allocator's choice.
+        fields["data+0.address"] %= LIST_ALIGNMENT
         rest = bytes.fromhex(translations)
 
     span = values.get("start_addr", 0) % PAGE + values.get("len", 0)
