@@ -61,9 +61,10 @@ static void *create_multicast_flow(void)
 	return ibv_create_flow(qp, &flow.attr);
 }
 
+/* With specifications, ib_uverbs would leak if one of its allocations failed. */
 static void *create_normal_flow(void)
 {
-	struct flow flow = flow_of_tests();
+	struct flow flow = flow_empty();
 
 	return ibv_create_flow(qp, &flow.attr);
 }
