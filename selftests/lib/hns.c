@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "hns.h"
 
@@ -81,20 +79,4 @@ void refuse_next(const char *name)
 {
 	require_model();
 	lab_set("fail-command=%s", name);
-}
-
-ino_t device_incarnation(void)
-{
-	struct stat folder;
-	char path[128];
-
-	snprintf(path, sizeof(path), "/sys/class/infiniband/%s", device_name());
-	return stat(path, &folder) ? 0 : folder.st_ino;
-}
-
-void await_successor(ino_t incarnation)
-{
-	while (device_incarnation() == incarnation)
-		test_wait_for("the device to go");
-	device_wait_until_active();
 }

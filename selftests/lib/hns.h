@@ -45,10 +45,4 @@ void isolate_faults(void);
 /* The next command called @name, of the queue or the mailbox, is refused. */
 void refuse_next(const char *name);
 
-/* Tells one registration of the device from the next. */
-ino_t device_incarnation(void);
-
-/* Wait until a reset has replaced the device, and the new one is usable. */
-void await_successor(ino_t incarnation);
-
 #endif

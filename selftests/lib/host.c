@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -115,6 +116,11 @@ const char *driver_module(void)
 const char *pci_address(void)
 {
 	return basename(device.function.device);
+}
+
+bool is_efa(void)
+{
+	return !strcmp(driver_module(), "efa");
 }
 
 bool is_hns(void)
@@ -317,12 +323,17 @@ int pinning_errno(int error)
 	return error;
 }
 
-long pinned_pages(void)
+long pages_pinned_by(pid_t pid)
 {
-	const char *line = strstr(read_text("/proc/self/status"), "VmPin:");
+	const char *line = strstr(read_text("/proc/%d/status", pid), "VmPin:");
 
 	assert_true(line);
 	return atol(line + strlen("VmPin:")) * 1024 / getpagesize();
+}
+
+long pinned_pages(void)
+{
+	return pages_pinned_by(getpid());
 }
 
 static int tell_driver(const struct binding *binding, const char *action)
@@ -383,19 +394,23 @@ void device_wait_until_active(void)
 		test_wait_for("the GID to come back");
 }
 
+void function_configure(void)
+{
+	/* The netdev is new, and only the lab's address for it is known. */
+	if (netdev_name()) {
+		run_program("ip address replace 192.168.78.%d/24 dev %s",
+			    atoi(getenv("LAB_HOST") ?: "0") + 1, netdev_name());
+		run_program("ip link set %s up", netdev_name());
+	}
+	device_wait_until_active();
+}
+
 void function_rebind(void)
 {
 	require_model();
 	function_unbind_if_bound();
 	assert_ok(function_bind());
-
-	/* The netdev is new, and only the lab's address for it is known. */
-	if (netdev_name()) {
-		run_program("ip address add 192.168.78.%d/24 dev %s",
-			    atoi(getenv("LAB_HOST") ?: "0") + 1, netdev_name());
-		run_program("ip link set %s up", netdev_name());
-	}
-	device_wait_until_active();
+	function_configure();
 }
 
 void function_reset(void)
@@ -427,6 +442,22 @@ void device_rebind(void)
 {
 	device_unbind_if_bound();
 	assert_ok(device_bind());
+	device_wait_until_active();
+}
+
+ino_t device_incarnation(void)
+{
+	struct stat folder;
+	char path[128];
+
+	snprintf(path, sizeof(path), DEVICE_DIR, device.name);
+	return stat(path, &folder) ? 0 : folder.st_ino;
+}
+
+void await_successor(ino_t incarnation)
+{
+	while (device_incarnation() == incarnation)
+		test_wait_for("the device to go");
 	device_wait_until_active();
 }
 

@@ -14,6 +14,7 @@ const char *driver_module(void);
 bool driver_is_verbena(void);
 const char *pci_address(void);
 
+bool is_efa(void);
 bool is_hns(void);
 bool is_hip08(void);
 
@@ -51,7 +52,8 @@ bool kernel_is_at_least(const char *version);
 /* What a verb gives for memory that cannot be pinned because of @error. */
 int pinning_errno(int error);
 
-/* The pages that this process has pinned for DMA. */
+/* The pages that a process, or this one, has pinned for DMA. */
+long pages_pinned_by(pid_t pid);
 long pinned_pages(void);
 
 /*
@@ -68,12 +70,21 @@ int function_bind(void);
 /* Skips the case on a real NIC, whose netdev would lose its settings. */
 void function_rebind(void);
 
+/* Wait for the device after its function has been bound anew. Lab only. */
+void function_configure(void);
+
 /* Ask through the netdev. hclge waits until its last reset is 10 s old. */
 void function_reset(void);
 
 void device_unbind_if_bound(void);
 void device_wait_until_active(void);
 void device_rebind(void);
+
+/* Tells one registration of the device from the next. */
+ino_t device_incarnation(void);
+
+/* Wait until a reset has replaced the device, and the new one is usable. */
+void await_successor(ino_t incarnation);
 
 /* Give later cases a freshly probed device, whatever this one does to it. */
 void device_rebind_at_end(void);
