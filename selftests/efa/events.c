@@ -40,6 +40,12 @@ static void harmless_events_disturb_nothing(void)
 	assert_delivers(&pair, 100);
 }
 
+/* The halted device then stays, for the case to examine. */
+static void forbid_restarts(void)
+{
+	tune_kernel("/sys/module/efa/parameters/max_restarts", "0");
+}
+
 static void assert_dead_until_rebind(const struct pair *pair,
 				     const struct buffer *buffer)
 {
@@ -76,6 +82,7 @@ static void fatal_event(void)
 
 	require_verbena("only logs a fatal event");
 	model_isolate_case();
+	forbid_restarts();
 	pair = srd_pair();
 	buffer = buffer_alloc(pair.nic.pd, 1 << 16, REMOTE_READABLE);
 	buffer_alloc(pair.nic.pd, 1 << 16, REMOTE_READABLE);
@@ -92,6 +99,7 @@ static void firmware_ignores_the_reset(void)
 
 	require_verbena("leaves a device that it cannot reset as it is");
 	model_isolate_case();
+	forbid_restarts();
 	pair = srd_pair();
 	buffer = buffer_alloc(pair.nic.pd, 1 << 16, REMOTE_READABLE);
 
@@ -130,6 +138,7 @@ static void refused_destroy_at_exit(long refusals)
 
 	require_verbena("can leave objects behind, with a kernel warning");
 	model_isolate_case();
+	forbid_restarts();
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		test_step("%s", commands[i]);
 		pair = srd_pair();
@@ -150,6 +159,7 @@ static void command_times_out(void)
 	require_efa_model();
 	require_verbena("tells no application of a dead admin queue");
 	model_shorten_admin_timeout();
+	forbid_restarts();
 	device_rebind();
 	pair = srd_pair();
 	buffer = buffer_alloc(pair.nic.pd, 1 << 16, REMOTE_READABLE);
@@ -176,6 +186,7 @@ static void fatal_event_wakes_a_waiting_command(void)
 
 	require_verbena("only logs a fatal event");
 	model_isolate_case();
+	forbid_restarts();
 	nic = efa_open();
 	commands = firmware_commands();
 	model_drop_command("alloc_pd");

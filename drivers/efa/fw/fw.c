@@ -274,7 +274,7 @@ void efa_fw_fail(struct efa_fw *fw)
 	if (!halt_device(fw, EFA_RESET_NORMAL))
 		return;
 
-	pci_err(fw->pdev, "device halted; rebind the driver to restart it\n");
+	pci_err(fw->pdev, "device halted\n");
 	fw->ops->failed(fw);
 }
 
@@ -282,17 +282,24 @@ void efa_fw_fail(struct efa_fw *fw)
  * A device that firmware did not reset still has its objects, and the next
  * probe would give them DMA to memory that has since been freed.
  */
-static void reset_function(struct pci_dev *pdev)
+static int reset_function(struct pci_dev *pdev)
 {
+	int err;
+
 	pci_warn(
 		pdev,
 		"firmware did not reset the device; resetting the PCI function\n");
-	if (pci_reset_function_locked(pdev))
+	err = pci_reset_function_locked(pdev);
+	if (err)
 		pci_err(pdev,
 			"that failed too; do not bind a driver again before a reboot\n");
+	return err;
 }
 
-/* Undoes efa_fw_start(). Commands may still be tried; they get -ENODEV. */
+/*
+ * Undoes efa_fw_start(). Commands may still be tried; they get -ENODEV. If
+ * reset_failed is set afterwards, the device must never be given DMA again.
+ */
 void efa_fw_stop(struct efa_fw *fw, enum efa_reset_reason reason)
 {
 	efa_events_stop(fw);
@@ -301,6 +308,6 @@ void efa_fw_stop(struct efa_fw *fw, enum efa_reset_reason reason)
 	free_irq(management_irq(fw), fw);
 	pci_free_irq_vectors(fw->pdev);
 	if (fw->reset_failed && pci_device_is_present(fw->pdev))
-		reset_function(fw->pdev);
+		fw->reset_failed = reset_function(fw->pdev);
 	pci_disable_device(fw->pdev);
 }

@@ -13,6 +13,7 @@ from .verbs import try_cq, try_qp
 
 # In-tree, a CQ that asks for events crashes the kernel if there is no EQ.
 NO_EVENTS = "no-cap=event-queues"
+MAX_RESTARTS = "/sys/module/efa/parameters/max_restarts"
 POWER_OFF = (0xfee1dead, 0x28121969, 0x4321fedc)
 
 
@@ -152,6 +153,8 @@ def async_events(guest: Puppet) -> None:
 
 
 def breakdown(guest: Puppet, cause: Callable[[Context], object]) -> None:
+    # A restart would race with the unbind, which sends the same commands.
+    guest.shell(f"[ ! -e {MAX_RESTARTS} ] || echo 0 >{MAX_RESTARTS}")
     bind(guest)
     context = Context(guest).furnish()
     with guest.step("breakdown"):
