@@ -13,6 +13,17 @@ static int write_mark(struct trace *trace, const char *text)
 	return 0;
 }
 
+static int write_tally(struct pci_function *pci, const char *text)
+{
+	struct trace *trace = host_begin_event(pci->host, "tally");
+
+	trace_string(trace, "text", text);
+	trace_number(trace, "reads", pci->bar_reads);
+	trace_number(trace, "writes", pci->bar_writes);
+	trace_end(trace);
+	return 0;
+}
+
 static int check_unloaded(struct nic *nic, struct message *error)
 {
 	struct host *host = nic->pci.host;
@@ -38,6 +49,8 @@ static int serve_line(struct control *control, struct message *error)
 	request = strsep(&argument, " ");
 	if (!strcmp(request, "mark"))
 		return write_mark(nic->pci.host->trace, argument ?: "");
+	if (!strcmp(request, "tally"))
+		return write_tally(&nic->pci, argument ?: "");
 	if (!strcmp(request, "set"))
 		return settings_apply(nic->type->settings, nic, argument ?: "",
 				      SETTING_ON_THE_FLY, error);
@@ -45,7 +58,7 @@ static int serve_line(struct control *control, struct message *error)
 		return check_unloaded(nic, error);
 	return message_add(
 		error,
-		"unknown request; valid requests: mark TEXT, set KEY=VALUE, unloaded");
+		"unknown request; valid requests: mark TEXT, tally TEXT, set KEY=VALUE, unloaded");
 }
 
 static void answer_line(struct control *control)

@@ -151,6 +151,18 @@ class Program(LabTest):
         self.assertEqual(control.ask('mark  "é"\t\\'.encode() + b"\xff"), "ok")
         self.assertEqual(self.trace(), [{"mark": ' "é"\t\\\ufffd'}])
 
+    def test_a_tally_counts_one_hosts_register_accesses(self):
+        self.start()
+        nic = self.connect("nic0")
+        for _ in range(3):
+            nic.read(REGISTERS, VERSION_REGISTER)
+        for host in range(2):
+            self.assertEqual(self.connect(f"control{host}").ask(b"tally now"),
+                             "ok")
+        tally = {"event": "tally", "text": "now", "writes": 0}
+        self.assertEqual(self.trace(), [{"host": 0, "reads": 3, **tally},
+                                        {"host": 1, "reads": 0, **tally}])
+
     def test_bad_requests_change_nothing(self):
         self.start()
         control = self.connect("control0")

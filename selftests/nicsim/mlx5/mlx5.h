@@ -292,6 +292,7 @@ struct mlx5_settings {
 	u64 options; /* for the next ENABLE_HCA */
 	u32 latency_us;
 	bool link_down;
+	bool has_one_lane;
 	bool guest_manages_subnet;
 	u16 lid; /* 0 for the default */
 	u16 pkeys[MLX5_PKEYS];

@@ -21,6 +21,8 @@ enum {
 #define STATUS_UP		1
 #define STATUS_DOWN		2
 #define ETHERNET_100G_CR4	BIT(20)
+#define ETHERNET_25G_CR		BIT(27)
+#define IB_WIDTH_1X		BIT(0)
 #define IB_WIDTH_4X		BIT(2)
 #define IB_SPEED_EDR		BIT(5)
 #define IB_VL_0_TO_3		4
@@ -47,12 +49,16 @@ static bool access_mtu(struct mlx5 *mlx5, const u8 *given, u8 *out)
 
 static void read_speeds(struct mlx5 *mlx5, u8 *out)
 {
+	bool is_narrow = mlx5->settings.has_one_lane;
+	u32 mode = is_narrow ? ETHERNET_25G_CR : ETHERNET_100G_CR4;
+
 	if (mlx5->is_ethernet) {
-		IFC_SET(ptys_reg, out, eth_proto_capability, ETHERNET_100G_CR4);
-		IFC_SET(ptys_reg, out, eth_proto_admin, ETHERNET_100G_CR4);
-		IFC_SET(ptys_reg, out, eth_proto_oper, ETHERNET_100G_CR4);
+		IFC_SET(ptys_reg, out, eth_proto_capability, mode);
+		IFC_SET(ptys_reg, out, eth_proto_admin, mode);
+		IFC_SET(ptys_reg, out, eth_proto_oper, mode);
 	} else {
-		IFC_SET(ptys_reg, out, ib_link_width_oper, IB_WIDTH_4X);
+		IFC_SET(ptys_reg, out, ib_link_width_oper,
+			is_narrow ? IB_WIDTH_1X : IB_WIDTH_4X);
 		IFC_SET(ptys_reg, out, ib_proto_oper, IB_SPEED_EDR);
 	}
 }

@@ -108,6 +108,24 @@ static int set_link(struct nic *nic, const char *value, struct message *error)
 	return 0;
 }
 
+/* A link that is up has to go down for a moment to change. */
+static int set_lanes(struct nic *nic, const char *value, struct message *error)
+{
+	static const char *const names[] = { [false] = "4", [true] = "1" };
+	int is_one = setting_choice(value, names, ARRAY_SIZE(names), error);
+	struct mlx5_settings *settings = settings_of(nic);
+	bool was_down = settings->link_down;
+
+	if (is_one < 0)
+		return -1;
+	settings->link_down = true;
+	mlx5_port_update(mlx5_of_nic(nic));
+	settings->has_one_lane = is_one;
+	settings->link_down = was_down;
+	mlx5_port_update(mlx5_of_nic(nic));
+	return 0;
+}
+
 static int fail_command(struct nic *nic, const char *value,
 			struct message *error)
 {
@@ -138,6 +156,7 @@ const struct setting mlx5_settings[] = {
 	{ "drop-command", SETTING_ANY_TIME, drop_command },
 	{ "fail-command", SETTING_ANY_TIME, fail_command },
 	{ "fw-latency-us", SETTING_ANY_TIME, set_latency },
+	{ "lanes", SETTING_ON_THE_FLY, set_lanes },
 	{ "lid", SETTING_ON_THE_FLY, mlx5_set_lid },
 	{ "link", SETTING_ON_THE_FLY, set_link },
 	{ "no-cap", SETTING_ANY_TIME, set_no_cap },

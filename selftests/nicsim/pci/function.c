@@ -200,6 +200,7 @@ bool pci_bar_read(struct pci_function *pci, u32 bar, u64 offset, void *data,
 
 	if (!layout)
 		return false;
+	pci->bar_reads++;
 	if (layout->is_memory) {
 		memcpy(data, pci->memory[bar].bytes + offset, size);
 	} else if (layout->read_bytes) {
@@ -221,6 +222,7 @@ bool pci_bar_write(struct pci_function *pci, u32 bar, u64 offset,
 
 	if (!layout)
 		return false;
+	pci->bar_writes++;
 	if (layout->is_memory) {
 		memcpy(pci->memory[bar].bytes + offset, data, size);
 	} else if (layout->write_bytes) {

@@ -59,6 +59,8 @@ struct pci_function {
 	int vector_fds[PCI_MAX_VECTORS];
 	u64 pending_vectors; /* raised while they had no eventfd */
 	struct dma_space dma;
+	u64 bar_reads; /* that have trapped, since the start */
+	u64 bar_writes;
 };
 
 void pci_init(struct pci_function *pci, const struct pci_layout *layout,
