@@ -4,7 +4,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 PYTHON ?= python3
 
 .PHONY: modules clean kernel-headers demo lint test test-all conformance \
-	coverage benchmark help
+	coverage bench benchmark help
 
 modules clean: kernel-headers
 	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
@@ -15,8 +15,15 @@ kernel-headers:
 			"install linux-headers-VERSION, or set KDIR." >&2; \
 		exit 1; }
 
-demo lint conformance benchmark:
+demo lint conformance:
 	@$(PYTHON) -m selftests.$@
+
+bench:
+	@$(PYTHON) -m selftests.benchmark $(if $(NIC),--nic $(NIC)) \
+		$(if $(PART),--part $(PART)) $(if $(OUT),--out '$(OUT)')
+
+benchmark:
+	@$(PYTHON) -m selftests.benchmark.scc
 
 coverage:
 	@$(PYTHON) -m selftests.coverage $(if $(NIC),--nic $(NIC))
@@ -37,4 +44,5 @@ help:
 	@echo 'lint         the linters and type checkers alone'
 	@echo 'conformance  compare what our driver and the in-tree one do'
 	@echo 'coverage     line coverage on the debug kernel; NIC=efa, mlx5 or hns selects'
+	@echo 'bench        count and time each verb under both drivers; NIC and PART select'
 	@echo 'benchmark    time create_qp on the HIP08 model under both drivers'

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Times create_qp on the HIP08 model under both drivers: make benchmark."""
+"""What the control path costs under our drivers and under the in-tree ones."""

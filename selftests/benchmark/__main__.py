@@ -1,57 +1,83 @@
 # SPDX-License-Identifier: GPL-2.0
-import statistics
+"""make bench: measures both drivers of each NIC, and reports."""
+import argparse
 import sys
-from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
 
-from ..lab import build, process, run
-from ..lab.options import Options
+from ..lab import cache, kernels, nics, process
+from .chart import chart
+from .results import Results
+from .session import PARTS, Session
+from .table import tables
+from .targets import verdicts
 
-ROUNDS, QPS = 3, 60
-DONE_AFTER = (1, 2)
+# A virtual function's verbs are its physical function's.
+DEFAULT_NICS = [nic for nic in nics.NAMES if not nic.endswith("-vf")]
 
-# The drivers take turns in one guest, so that both meet the same host.
-SCRIPT = f"""
-intree=$(find /lib/modules/*/kernel -name 'hns-roce-hw-v2.ko*')
-for round in $(seq {ROUNDS}); do
-    for load in "insmod $intree" "modprobe hns_roce_hw_v2"; do
-        rmmod hns_roce_hw_v2
-        lab-set scc-done-after=1
-        $load
-        driver=in-tree
-        [ ! -e /sys/module/verbena_core/holders/hns_roce_hw_v2 ] ||
-            driver=verbena
-        for queries in {" ".join(map(str, DONE_AFTER))}; do
-            lab-set scc-done-after=$queries
-            times=$(./create_qp {QPS})
-            echo "times $driver $queries $times"
-        done
-    done
-done
-"""
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) > 10_000:
+        raise argparse.ArgumentTypeError("must be a number up to 10000")
+    return int(text)
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python3 -m selftests.benchmark")
+    parser.add_argument("--nic", nargs="+", choices=nics.NAMES,
+                        default=DEFAULT_NICS)
+    parser.add_argument("--part", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--kernel", choices=kernels.SUITES,
+                        default=Session.kernel, help="default: %(default)s")
+    parser.add_argument("--rounds", type=count, default=Session.rounds,
+                        help="turns of each driver; 0 only counts commands "
+                        "(default: %(default)s)")
+    parser.add_argument("--samples", type=count, default=Session.samples,
+                        help="of each verb in a round (default: %(default)s)")
+    parser.add_argument("--live", type=count, default=Session.live,
+                        help="the most objects of the part 'scale' "
+                        "(default: %(default)s)")
+    parser.add_argument("--out", type=Path, metavar="DIR",
+                        help="for NIC.json and chart.svg (default: bench/ in "
+                        "the lab's cache)")
+    parser.add_argument("--report", nargs="+", type=Path, metavar="JSON",
+                        help="measure nothing, and report these results")
+    arguments = parser.parse_args()
+    if not arguments.samples or arguments.live < 100:
+        parser.error("--samples must be at least 1, and --live at least 100")
+    return arguments
+
+
+def measure(arguments: argparse.Namespace, out: Path) -> Iterator[Results]:
+    for nic in arguments.nic:
+        session = Session(nic, list(dict.fromkeys(arguments.part)),
+                          arguments.kernel, rounds=arguments.rounds,
+                          samples=arguments.samples, live=arguments.live)
+        if session.chosen():
+            with process.progress(f"measuring both drivers on {nic}"):
+                results = session.run()
+            results.save(out / f"{nic}.json")
+            yield results
 
 
 def main() -> int:
-    programs = build.program("selftests/benchmark", arch="arm64")
-    with process.progress("creating QPs on the HIP08 model"):
-        result = run.run(Options(nic="hns", share=programs, timeout=1200),
-                         ["bash", "-ec", SCRIPT], capture=True)
-    if result.problems:
-        raise process.LabError(result.report())
+    arguments = parse()
+    out = arguments.out or cache.root() / "bench"
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise process.LabError(f"cannot create {out}: {error.strerror}")
 
-    times: dict[tuple[str, int], list[float]] = defaultdict(list)
-    for line in result.output().splitlines():
-        if line.startswith("times "):
-            _, driver, queries, *calls = line.split()
-            times[driver, int(queries)] += [int(us) / 1000 for us in calls]
+    everything = []
+    for results in (map(Results.load, arguments.report) if arguments.report
+                    else measure(arguments, out)):
+        print(tables(results), verdicts(results), sep="\n", flush=True)
+        everything.append(results)
+    if not everything:
+        raise process.LabError("none of those parts applies to those NICs")
 
-    print(f"ibv_create_qp, the median of {ROUNDS * QPS} calls. "
-          "Emulated: this says nothing about a NIC.\n"
-          "scc-done-after    in-tree    verbena  ratio")
-    for count in DONE_AFTER:
-        theirs, ours = (statistics.median(times[driver, count])
-                        for driver in ("in-tree", "verbena"))
-        print(f"{count:14} {theirs:7.2f} ms {ours:7.2f} ms "
-              f"{theirs / ours:6.1f}")
+    (out / "chart.svg").write_text(chart(everything))
+    process.say(f"the results are in {out}")
     return 0
 
 

@@ -12,6 +12,17 @@ enum case_state {
 	CASE_SKIPPED,
 };
 
+/* The "timing_stage" parameter. The benchmark itself sets TIMING_STARTED. */
+enum timing_stage {
+	TIMING_SETS_UP,
+	TIMING_READY,
+	TIMING_STARTED,
+	TIMING_DONE,
+};
+
+/* As many as a parameter can list. */
+#define TIMING_SAMPLES 256
+
 /* What the program must see to, besides loading the module. */
 enum case_need {
 	NEEDS_NOTHING,

@@ -12,6 +12,8 @@
 
 #define DECLARE_CASE(name, ...) void name(void);
 KERNEL_CASES(DECLARE_CASE)
+/* The benchmark's, which is no test. */
+void time_data_path(void);
 
 /* These two are the module's parameters. */
 #define REPORT_SIZE 256

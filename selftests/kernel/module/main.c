@@ -27,7 +27,7 @@ MODULE_PARM_DESC(report, "Output: what the case waits for, or why it ended");
 static const struct {
 	const char *name;
 	void (*body)(void);
-} cases[] = { KERNEL_CASES(LIST_CASE) };
+} cases[] = { KERNEL_CASES(LIST_CASE) LIST_CASE(time_data_path) };
 
 /* Set once, when the case has started. */
 struct ib_device *nic;

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What an object costs beside many live ones, and beside a tenth as many. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "bench.h"
+
+/* Left for the kernel's own objects, and for those that are timed. */
+#define HEADROOM 32
+
+/* Adds up the numbers on the lines of a file that have a certain form. */
+static int64_t sum_of(const char *path, const char *format)
+{
+	FILE *file = need(fopen(path, "r"), path);
+	int64_t sum = 0;
+	char line[256];
+	long value;
+
+	while (fgets(line, sizeof(line), file)) {
+		if (sscanf(line, format, &value) == 1)
+			sum += value;
+	}
+	fclose(file);
+	return sum;
+}
+
+/* Up to a constant: all memory that is neither free nor user space's. */
+static int64_t kernel_bytes(void)
+{
+	const char *totals = "/proc/meminfo";
+	int64_t kib = sum_of(totals, "MemFree: %ld") +
+		      sum_of(totals, "AnonPages: %ld") +
+		      sum_of(totals, "Cached: %ld");
+	/* Each CPU keeps some free pages that MemFree leaves out. */
+	int64_t pages = sum_of("/proc/zoneinfo", " count: %ld");
+
+	return -kib * (int64_t)KIB - pages * sysconf(_SC_PAGESIZE);
+}
+
+static void sample_beside(const struct nic *nic, const struct kind *kind,
+			  unsigned int live)
+{
+	char name[48];
+
+	snprintf(name, sizeof(name), "%s beside %u", kind->name, live);
+	for_each_sample(options.samples)
+		measure(name, kind->destroy(kind->create(nic)));
+}
+
+static void scale(const struct nic *nic, const struct kind *kind,
+		  unsigned int limit)
+{
+	unsigned int room = limit - HEADROOM;
+	unsigned int few = (options.live < room ? options.live : room) / 10;
+	unsigned int many = 10 * few, count = 0;
+	void **live = need(calloc(many, sizeof(*live)), "room for objects");
+	int64_t before;
+	char name[48];
+
+	while (count < few)
+		live[count++] = kind->create(nic);
+	sample_beside(nic, kind, few);
+
+	before = kernel_bytes();
+	while (count < many)
+		live[count++] = kind->create(nic);
+	snprintf(name, sizeof(name), "kernel memory per %s", kind->name);
+	record(name, "bytes", (kernel_bytes() - before) / (many - few));
+	sample_beside(nic, kind, many);
+
+	while (count)
+		kind->destroy(live[--count]);
+	free(live);
+}
+
+void bench_scale(void)
+{
+	struct nic nic;
+
+	nic_open(&nic);
+	scale(&nic, &mr_kind, nic.limits.max_mr);
+	scale(&nic, &qp_kind, nic.limits.max_qp);
+	nic_close(&nic);
+}
