@@ -28,8 +28,8 @@ endif
 
 sources = $(filter-out $(left_out),$(wildcard $(1)))
 objects = $(patsubst %.c,$(O)/$(variant)/%.o,$(call sources,$(1)))
-models := $(call objects,control.c core/*.c pci/*.c transport/*.c efa/*.c \
-			 mlx5/*.c hns/*.c)
+models := $(call objects,control.c fault_settings.c core/*.c pci/*.c \
+			 transport/*.c efa/*.c mlx5/*.c hns/*.c)
 main := $(call objects,main.c)
 tests := $(call objects,tests/*.c)
 

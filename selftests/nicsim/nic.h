@@ -3,13 +3,14 @@
 #ifndef NICSIM_NIC_H
 #define NICSIM_NIC_H
 
-#include "core/settings.h"
+#include "fault_settings.h"
 #include "pci/function.h"
 #include "transport/fabric.h"
 
 struct nic_type {
 	const char *name;
 	const struct setting *settings;
+	const struct fault_ops *fault_ops;
 	/* The NIC is reset after its first settings, before a guest sees it. */
 	struct nic *(*create)(struct host *host, struct fabric *fabric);
 	void (*destroy)(struct nic *nic);
@@ -20,6 +21,7 @@ struct nic_type {
 struct nic {
 	const struct nic_type *type;
 	struct pci_function pci;
+	struct nic_faults faults;
 };
 
 extern const struct nic_type efa_nic_type;

@@ -1,20 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/faults.h"
 
-#define ANY_COMMAND "any"
+#define ANY_COMMAND  "any"
+#define MAX_DELAY_MS (3600 * 1000)
 
-/* Cuts "<separator>NUMBER" off the end of @spec, if it is there. */
-static bool take_suffix(char *spec, char separator, u64 max, u64 *number)
+static const char *const syntax[FAULT_RESET + 1] = {
+	[FAULT_FAIL] = "[:STATUS]",
+	[FAULT_DELAY] = ":MS",
+	[FAULT_FORGE] = ":OFFSET:HEX",
+};
+
+static bool parse_positive(const char *text, u64 max, u64 *number)
 {
-	char *suffix = strrchr(spec, separator);
+	return text && parse_number(text, max, number) && *number;
+}
 
-	if (!suffix)
+static bool parse_forgery(char *text, struct fault *fault)
+{
+	const char *offset_text = strsep(&text, ":");
+	size_t digits = text ? strlen(text) : 0;
+	u64 offset;
+
+	if (!digits || digits % 2 ||
+	    digits / 2 > sizeof(fault->forgery.bytes) ||
+	    strspn(text, "0123456789abcdef") != digits ||
+	    !parse_number(offset_text, UINT16_MAX, &offset))
+		return false;
+	fault->forgery.offset = offset;
+	fault->forgery.size = digits / 2;
+	for (u32 i = 0; i < fault->forgery.size; i++) {
+		const char byte[] = { text[2 * i], text[2 * i + 1], '\0' };
+
+		fault->forgery.bytes[i] = strtoul(byte, NULL, 16);
+	}
+	return true;
+}
+
+/* @text is what follows the first colon, or NULL. */
+static bool parse_details(char *text, struct fault *fault)
+{
+	u64 number = fault->status;
+
+	switch (fault->kind) {
+	case FAULT_FAIL:
+		if (text && !parse_positive(text, UINT8_MAX, &number))
+			return false;
+		fault->status = number;
 		return true;
-	*suffix = '\0';
-	return parse_number(suffix + 1, max, number) && *number;
+	case FAULT_DELAY:
+		if (!parse_positive(text, MAX_DELAY_MS, &number))
+			return false;
+		fault->delay_us = number * 1000;
+		return true;
+	case FAULT_FORGE:
+		return parse_forgery(text, fault);
+	default:
+		return !text;
+	}
 }
 
 static bool find_command(const struct faults *faults, const char *name,
@@ -34,7 +80,7 @@ static int refuse(const struct faults *faults, enum fault_kind kind,
 {
 	message_add(error,
 		    "valid values: NAME[@N]%s with NAME one of: " ANY_COMMAND,
-		    kind == FAULT_FAIL ? "[:STATUS]" : "");
+		    syntax[kind] ?: "");
 	for (unsigned int opcode = 0; opcode < faults->opcode_limit; opcode++) {
 		if (faults->command_name(opcode))
 			message_add(error, " %s", faults->command_name(opcode));
@@ -45,27 +91,25 @@ static int refuse(const struct faults *faults, enum fault_kind kind,
 int faults_arm(struct faults *faults, enum fault_kind kind, const char *spec,
 	       struct message *error)
 {
-	u64 status = faults->default_status;
-	const char *command;
+	struct fault fault = { .kind = kind, .status = faults->default_status };
+	char text[96], *details = text, *nth;
 	u64 countdown = 1;
-	char name[64];
+	const char *name;
 
-	if (snprintf(name, sizeof(name), "%s", spec) >= (int)sizeof(name) ||
-	    (kind == FAULT_FAIL &&
-	     !take_suffix(name, ':', UINT8_MAX, &status)) ||
-	    !take_suffix(name, '@', UINT32_MAX, &countdown) ||
-	    !find_command(faults, name, &command))
+	if (snprintf(text, sizeof(text), "%s", spec) >= (int)sizeof(text))
+		return refuse(faults, kind, error);
+	nth = strsep(&details, ":");
+	name = strsep(&nth, "@");
+	if ((nth && !parse_positive(nth, UINT32_MAX, &countdown)) ||
+	    !parse_details(details, &fault) ||
+	    !find_command(faults, name, &fault.command))
 		return refuse(faults, kind, error);
 	if (faults->count == FAULTS_MAX)
 		return message_add(error, "%d faults are waiting already",
 				   FAULTS_MAX);
 
-	faults->armed[faults->count++] = (struct fault){
-		.kind = kind,
-		.command = command,
-		.countdown = countdown,
-		.status = status,
-	};
+	fault.countdown = countdown;
+	faults->armed[faults->count++] = fault;
 	return 0;
 }
 
@@ -91,4 +135,14 @@ struct fault faults_check(struct faults *faults, unsigned int opcode)
 	}
 	faults->count = kept;
 	return struck;
+}
+
+bool fault_forge(const struct fault *fault, void *reply, size_t size)
+{
+	if (fault->kind != FAULT_FORGE ||
+	    !range_fits(fault->forgery.offset, fault->forgery.size, size))
+		return false;
+	memcpy((u8 *)reply + fault->forgery.offset, fault->forgery.bytes,
+	       fault->forgery.size);
+	return true;
 }

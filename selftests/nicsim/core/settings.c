@@ -4,14 +4,31 @@
 
 #include "core/settings.h"
 
+static void list_keys(const struct setting *settings, struct message *error)
+{
+	for (; settings->key; settings++)
+		message_add(error, " %s", settings->key);
+}
+
 static int refuse_key(const struct setting *settings, const char *key,
 		      size_t length, struct message *error)
 {
 	message_add(error, "unknown setting '%.*s'; valid keys:",
 		    (int)min_u64(length, 64), key);
-	for (; settings->key; settings++)
-		message_add(error, " %s", settings->key);
+	list_keys(settings, error);
+	list_keys(fault_settings, error);
 	return -1;
+}
+
+static const struct setting *find_key(const struct setting *settings,
+				      const char *key, size_t length)
+{
+	for (; settings->key; settings++) {
+		if (strlen(settings->key) == length &&
+		    !memcmp(settings->key, key, length))
+			return settings;
+	}
+	return NULL;
 }
 
 int settings_apply(const struct setting *settings, struct nic *nic,
@@ -19,14 +36,13 @@ int settings_apply(const struct setting *settings, struct nic *nic,
 		   struct message *error)
 {
 	size_t length = strcspn(assignment, "=");
-	const struct setting *setting = settings;
+	const struct setting *setting =
+		find_key(settings, assignment, length) ?:
+			find_key(fault_settings, assignment, length);
 	struct message reason = {};
 	const char *value;
 
-	while (setting->key && (strlen(setting->key) != length ||
-				memcmp(setting->key, assignment, length)))
-		setting++;
-	if (!setting->key)
+	if (!setting)
 		return refuse_key(settings, assignment, length, error);
 	if (!(setting->times & now))
 		return message_add(error, "%s can only be set %s", setting->key,

@@ -20,7 +20,10 @@ struct setting {
 	int (*apply)(struct nic *nic, const char *value, struct message *error);
 };
 
-/* @settings ends with a row that has no key. Returns 0, or -1 and @error. */
+/* A table ends with a row that has no key. Every NIC has this one, and its own. */
+extern const struct setting fault_settings[];
+
+/* Returns 0, or -1 and @error. */
 int settings_apply(const struct setting *settings, struct nic *nic,
 		   const char *assignment, enum setting_time now,
 		   struct message *error);

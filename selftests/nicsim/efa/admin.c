@@ -11,6 +11,9 @@
 
 #define CRC16_REFLECTED_POLYNOMIAL 0xa001
 
+/* High, so that the low bits still name a slot that is waiting. */
+#define WRONG_ID_BIT BIT(11)
+
 u16 efa_checksum(const void *entry, size_t size)
 {
 	const u8 *bytes = entry;
@@ -69,6 +72,12 @@ static void complete(struct efa_command *command)
 	};
 
 	memcpy(reply.payload, &command->out, sizeof(reply.payload));
+	if (fault_forge(&command->fault, &reply, sizeof(reply)))
+		efa_mislead(efa);
+	if (command->fault.kind == FAULT_WRONG_TOKEN) {
+		reply.id ^= htole16(WRONG_ID_BIT);
+		efa->state.leaks_excused = true;
+	}
 	if (efa->profile.api_version >= EFA_API_REPLY_CHECKSUM)
 		reply.checksum = htole16(efa_checksum(&reply, sizeof(reply)));
 	trace_command(command, &reply);
@@ -153,12 +162,14 @@ static bool accept_command(struct efa *efa)
 		return false;
 	}
 
-	command->fault = faults_check(&efa->settings.faults,
+	command->fault = faults_check(&efa->nic.faults.commands,
 				      command->entry.header.opcode);
 	if (command->fault.kind == FAULT_DROP)
 		hold(command);
-	else if (efa->settings.latency_us)
-		delay(command, efa->settings.latency_us);
+	else if (command->fault.kind == FAULT_DELAY)
+		delay(command, command->fault.delay_us);
+	else if (efa->nic.faults.latency_us)
+		delay(command, efa->nic.faults.latency_us);
 	else
 		complete(command);
 	return true;
@@ -170,6 +181,8 @@ void efa_admin_doorbell(struct efa *efa, u32 value)
 	u32 room = min_u64(admin->commands.depth, admin->replies.depth);
 	u16 count = value - admin->commands.index;
 
+	if (efa_has_stopped(efa))
+		return;
 	if (!room) {
 		host_violation(efa->host,
 			       "AQ doorbell before the AQ and ACQ are set up");
@@ -209,10 +222,15 @@ void efa_admin_init(struct efa *efa)
 	timer_init(&efa->admin.timer, complete_delayed);
 }
 
-void efa_admin_reset(struct efa *efa)
+void efa_admin_discard(struct efa *efa)
 {
 	timer_stop(&efa->admin.timer);
 	empty_list(&efa->admin.delayed, free_command);
 	empty_list(&efa->admin.held, free_command);
+}
+
+void efa_admin_reset(struct efa *efa)
+{
+	efa_admin_discard(efa);
 	efa_admin_init(efa);
 }

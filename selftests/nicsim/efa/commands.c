@@ -62,6 +62,8 @@ enum efa_admin_status efa_violation(struct efa_command *command,
 {
 	va_list args;
 
+	if (command->efa->state.is_misled)
+		return EFA_ADMIN_BAD_PARAMETER;
 	va_start(args, format);
 	host_vviolation(command->efa->host,
 			efa_command_name(command->entry.header.opcode), format,

@@ -63,6 +63,7 @@ static struct nic *create(struct host *host, struct fabric *fabric)
 	efa->nic.pci.vendor_id = EFA_VENDOR_ID;
 	efa->nic.pci.device_id = DEFAULT_DEVICE_ID;
 	efa_settings_init(&efa->settings);
+	efa_faults_init(efa);
 	efa_admin_init(efa);
 
 	efa->port = (struct port){
@@ -102,6 +103,7 @@ static void check_unloaded(struct nic *nic)
 const struct nic_type efa_nic_type = {
 	.name = "efa",
 	.settings = efa_settings,
+	.fault_ops = &efa_fault_ops,
 	.create = create,
 	.destroy = destroy,
 	.check_unloaded = check_unloaded,

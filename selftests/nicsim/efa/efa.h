@@ -3,7 +3,6 @@
 #ifndef NICSIM_EFA_EFA_H
 #define NICSIM_EFA_EFA_H
 
-#include "core/faults.h"
 #include "core/table.h"
 #include "efa/fw/regs.h"
 #include "efa/limits.h"
@@ -43,9 +42,7 @@ struct efa_profile {
 
 struct efa_settings {
 	struct efa_profile profile;
-	u32 latency_us;
-	u32 page_budget;
-	struct faults faults;
+	bool link_down;
 };
 
 /* A ring in guest memory. Its index counts entries over all laps. */
@@ -95,6 +92,8 @@ struct efa_state {
 	u64 registered_pages;
 	/* An injected fault may have kept the driver from cleaning up. */
 	bool leaks_excused;
+	bool is_misled; /* so the driver may name what does not exist */
+	bool has_stopped; /* firmware takes no commands */
 };
 
 enum efa_kind {
@@ -144,6 +143,7 @@ struct efa_eq {
 	u16 number;
 	u8 vector;
 	bool armed;
+	u16 storm_cq; /* whose event is being repeated, or 0 */
 };
 
 struct efa_cq {
@@ -213,8 +213,20 @@ static inline bool efa_offers_now(const struct efa *efa, enum efa_option option)
 	return efa->settings.profile.options & BIT(option);
 }
 
+static inline bool efa_has_stopped(const struct efa *efa)
+{
+	return efa->state.has_stopped || efa->nic.faults.is_dead;
+}
+
 /* device.c */
 void efa_reset(struct efa *efa);
+
+/* faults.c */
+extern const struct fault_ops efa_fault_ops;
+void efa_faults_init(struct efa *efa);
+void efa_misreport(struct efa *efa, enum efa_feature feature, u8 *reply);
+/* Firmware has told the driver something untrue. */
+void efa_mislead(struct efa *efa);
 
 /* objects.c */
 void efa_objects_reset(struct efa *efa);
@@ -233,6 +245,8 @@ void efa_management_interrupt(struct efa *efa, u8 vector);
 
 /* admin.c */
 void efa_admin_init(struct efa *efa);
+/* Forgets the commands that have not completed. */
+void efa_admin_discard(struct efa *efa);
 void efa_admin_reset(struct efa *efa);
 void efa_admin_doorbell(struct efa *efa, u32 value);
 void efa_admin_release_held(struct efa *efa);

@@ -50,12 +50,12 @@ bool efa_aenq_post(struct efa *efa, enum efa_aenq_group group)
 }
 
 static void post_completion_event(struct efa *efa, struct efa_eq *eq,
-				  const struct efa_cq *cq)
+				  u16 cq_number)
 {
 	struct efa_eq_entry entry = {
 		.flags = htole32(efa_ring_phase(&eq->ring) |
 				 field_prep(EFA_EQE_TYPE, EFA_EQE_COMPLETION)),
-		.cqn = htole16(cq->number),
+		.cqn = htole16(cq_number),
 	};
 
 	pci_dma_publish(&efa->nic.pci, "an EQ", efa_ring_address(&eq->ring),
@@ -69,6 +69,7 @@ static void post_completion_event(struct efa *efa, struct efa_eq *eq,
  */
 void efa_eq_deliver(struct efa *efa, struct efa_eq *eq)
 {
+	u32 *storm = &efa->nic.faults.storm_events;
 	u32 posted = 0;
 
 	if (!eq->armed)
@@ -79,10 +80,18 @@ void efa_eq_deliver(struct efa *efa, struct efa_eq *eq)
 
 		if (cq && cq->eq == eq && cq->event_due) {
 			cq->event_due = false;
-			post_completion_event(efa, eq, cq);
+			post_completion_event(efa, eq, cq->number);
 			posted++;
+			if (*storm && !eq->storm_cq)
+				eq->storm_cq = cq->number;
 		}
 	}
+	for (; *storm && eq->storm_cq && posted < eq->ring.depth; posted++) {
+		post_completion_event(efa, eq, eq->storm_cq);
+		--*storm;
+	}
+	if (!*storm)
+		eq->storm_cq = 0;
 	if (posted) {
 		eq->armed = false;
 		pci_interrupt(&efa->nic.pci, eq->vector);
@@ -98,7 +107,8 @@ void efa_eq_doorbell(struct efa *efa, u32 value)
 	if (eq) {
 		eq->armed = value & EFA_EQ_DOORBELL_ARM;
 		efa_eq_deliver(efa, eq);
-	} else if (number - EFA_EQ_BASE >= EFA_MAX_EQ) {
+	} else if (number - EFA_EQ_BASE >= EFA_MAX_EQ &&
+		   !efa->state.is_misled) {
 		/* A late interrupt handler may arm an EQ that has just gone. */
 		host_violation(efa->host,
 			       "doorbell for EQ %#x, which never existed",

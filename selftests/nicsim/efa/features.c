@@ -156,6 +156,7 @@ enum efa_admin_status efa_get_feature(struct efa_command *command)
 		return efa_violation(command, "feature %u cannot be read",
 				     in->feature);
 	}
+	efa_misreport(command->efa, in->feature, command->out.bytes);
 	return EFA_ADMIN_OK;
 }
 

@@ -24,10 +24,8 @@ static u64 page_count(const struct mr *mr)
 
 static u64 pages_left(const struct efa *efa)
 {
-	u64 budget = min_u64(efa->settings.page_budget ?: EFA_MAX_MR_PAGES,
-			     EFA_MAX_MR_PAGES);
-
-	return budget - min_u64(budget, efa->state.registered_pages);
+	return faults_pages_left(&efa->nic.faults, EFA_MAX_MR_PAGES,
+				 efa->state.registered_pages);
 }
 
 static enum efa_admin_status parse_region(struct efa_command *command,

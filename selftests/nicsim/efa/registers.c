@@ -60,7 +60,7 @@ static void start_aq(struct efa *efa, u32 value)
 	    field_get(EFA_RING_ENTRY_SIZE, value) != entry_size)
 		entry_size = sizeof(struct efa_aq_entry);
 	if (start_ring(efa, "AQ", &efa->admin.commands, value, entry_size))
-		efa->port.up = true;
+		efa->port.up = !efa->settings.link_down;
 }
 
 static void start_acq(struct efa *efa, u32 value)
@@ -102,6 +102,8 @@ static void control(struct efa *efa, u32 value)
 {
 	u32 reason = field_get(EFA_CONTROL_RESET_REASON, value);
 
+	if (efa->nic.faults.is_dead)
+		return;
 	if (!(value & EFA_CONTROL_RESET)) {
 		if (efa->state.status & EFA_STATUS_RESETTING)
 			efa->state.status = EFA_STATUS_RESET_DONE;
@@ -150,8 +152,13 @@ static void request_read(struct efa *efa, u32 value)
 		.value = htole32(efa_register_read(&efa->nic.pci, offset)),
 	};
 
-	if (efa->state.ignores_reads)
+	if (efa->state.ignores_reads || efa->nic.faults.is_dead)
 		return;
+	/* The driver cannot know that firmware has restarted by itself. */
+	if (efa->state.has_stopped && !efa->state.read_reply_address)
+		return;
+	if (efa->nic.pci.reads_all_ones)
+		reply.value = htole32(UINT32_MAX);
 	if (!efa->state.read_reply_address)
 		host_violation(
 			efa->host,

@@ -3,7 +3,6 @@
 #include "efa/efa.h"
 
 #define DEFAULT_LINK_GBPS 200
-#define MAX_LATENCY_US	  (3600U * 1000 * 1000)
 
 static const char *const option_names[EFA_OPTION_COUNT] = {
 	[EFA_HAS_RDMA_READ] = "rdma-read",
@@ -34,9 +33,6 @@ void efa_settings_init(struct efa_settings *settings)
 		.profile.options = BIT(EFA_OPTION_COUNT) - 1,
 		.profile.api_version = EFA_API_WIDE_COMMANDS,
 		.profile.link_gbps = DEFAULT_LINK_GBPS,
-		.faults.command_name = efa_command_name,
-		.faults.opcode_limit = UINT8_MAX + 1,
-		.faults.default_status = EFA_ADMIN_UNKNOWN_ERROR,
 	};
 }
 
@@ -90,6 +86,19 @@ static int set_pci_id(struct nic *nic, const char *value, struct message *error)
 	return 0;
 }
 
+static int set_link(struct nic *nic, const char *value, struct message *error)
+{
+	static const char *const names[] = { [false] = "up", [true] = "down" };
+	int is_down = setting_choice(value, names, ARRAY_SIZE(names), error);
+	struct efa *efa = efa_of_nic(nic);
+
+	if (is_down < 0)
+		return -1;
+	efa->settings.link_down = is_down;
+	efa->port.up = !is_down && efa->admin.commands.depth;
+	return 0;
+}
+
 static int set_link_gbps(struct nic *nic, const char *value,
 			 struct message *error)
 {
@@ -103,43 +112,6 @@ static int set_admin_timeout(struct nic *nic, const char *value,
 	return setting_number(value, UINT16_MAX,
 			      &settings_of(nic)->profile.admin_timeout_ms,
 			      error);
-}
-
-static int set_latency(struct nic *nic, const char *value,
-		       struct message *error)
-{
-	return setting_number(value, MAX_LATENCY_US,
-			      &settings_of(nic)->latency_us, error);
-}
-
-static int set_page_budget(struct nic *nic, const char *value,
-			   struct message *error)
-{
-	return setting_number(value, UINT32_MAX, &settings_of(nic)->page_budget,
-			      error);
-}
-
-static int fail_command(struct nic *nic, const char *value,
-			struct message *error)
-{
-	return faults_arm(&settings_of(nic)->faults, FAULT_FAIL, value, error);
-}
-
-static int drop_command(struct nic *nic, const char *value,
-			struct message *error)
-{
-	return faults_arm(&settings_of(nic)->faults, FAULT_DROP, value, error);
-}
-
-static int release_commands(struct nic *nic, const char *value,
-			    struct message *error)
-{
-	static const char *const names[] = { "1" };
-
-	if (setting_choice(value, names, ARRAY_SIZE(names), error) < 0)
-		return -1;
-	efa_admin_release_held(efa_of_nic(nic));
-	return 0;
 }
 
 static int ignore_reads(struct nic *nic, const char *value,
@@ -176,14 +148,11 @@ const struct setting efa_settings[] = {
 	{ "api-version", SETTING_ANY_TIME, set_api_version },
 	{ "async-event", SETTING_ON_THE_FLY, post_async_event },
 	{ "cap", SETTING_ANY_TIME, set_cap },
-	{ "drop-command", SETTING_ANY_TIME, drop_command },
-	{ "fail-command", SETTING_ANY_TIME, fail_command },
-	{ "fw-latency-us", SETTING_ANY_TIME, set_latency },
 	{ "ignore-reads", SETTING_ON_THE_FLY, ignore_reads },
+	{ "link", SETTING_ON_THE_FLY, set_link },
 	{ "link-gbps", SETTING_ANY_TIME, set_link_gbps },
 	{ "no-cap", SETTING_ANY_TIME, set_no_cap },
-	{ "page-budget", SETTING_ANY_TIME, set_page_budget },
 	{ "pci-id", SETTING_AT_START, set_pci_id },
-	{ "release-commands", SETTING_ON_THE_FLY, release_commands },
+	{ "wrong-token", SETTING_ANY_TIME, use_wrong_token },
 	{},
 };

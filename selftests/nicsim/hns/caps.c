@@ -107,6 +107,7 @@ bool hns_capabilities(struct hns_command *command)
 	    settings->options >> HNS_FIRST_CONGESTION_OPTION);
 	put(command, 3, HNS_CAP3_SQ_HOPS, settings->wqe_hops);
 	put(command, 3, HNS_CAP3_RQ_HOPS, settings->wqe_hops);
+	hns_misreport(hns, command->descriptors);
 	return true;
 }
 

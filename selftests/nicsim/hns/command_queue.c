@@ -131,6 +131,8 @@ static void complete(struct hns_command *command, struct hns_command_ring *ring,
 	memcpy(in, command->descriptors, size);
 	result = fault.kind == FAULT_FAIL ? fault.status :
 					    execute(command, type);
+	if (fault_forge(&fault, command->descriptors, size))
+		hns_mislead(hns);
 	write_back(command, ring, result);
 
 	trace = host_begin_record(hns->host);
@@ -161,6 +163,13 @@ static void hold(struct hns_command *command, const char *name)
 	hns->roce.leaks_excused = true;
 }
 
+static void delay(struct hns *hns, u32 delay_us)
+{
+	hns->state.roce_ring.is_held = true;
+	hns->roce.leaks_excused |= delay_us >= DRIVER_TIMEOUT_US;
+	timer_start(hns->host->loop, &hns->command_delay, delay_us);
+}
+
 static void serve_roce_command(struct hns *hns, bool may_strike)
 {
 	struct hns_command_ring *ring = &hns->state.roce_ring;
@@ -175,7 +184,7 @@ static void serve_roce_command(struct hns *hns, bool may_strike)
 	type = find_type(hns_roce_commands, command.opcode);
 	if (type && may_strike) {
 		hns_reset_if_due(hns, command.opcode);
-		fault = faults_check(&hns->settings.faults, command.opcode);
+		fault = faults_check(&hns->nic.faults.commands, command.opcode);
 	}
 	if (fault.kind != FAULT_NONE) {
 		hns_scc_interrupt(hns, command.opcode);
@@ -184,17 +193,21 @@ static void serve_roce_command(struct hns *hns, bool may_strike)
 	}
 	if (fault.kind == FAULT_DROP)
 		hold(&command, type->name);
+	else if (fault.kind == FAULT_DELAY)
+		delay(hns, fault.delay_us);
 	else
 		complete(&command, ring, type, fault);
-	if (!may_strike || hns->settings.latency_us >= DRIVER_TIMEOUT_US)
+	if (!may_strike || hns->nic.faults.latency_us >= DRIVER_TIMEOUT_US)
 		hns_scc_interrupt(hns, command.opcode);
 }
 
 static void serve_roce_ring(struct hns *hns)
 {
 	struct hns_command_ring *ring = &hns->state.roce_ring;
-	u32 latency_us = hns->settings.latency_us;
+	u32 latency_us = hns->nic.faults.latency_us;
 
+	if (hns_has_stopped(hns))
+		return;
 	while (ring->consumer != ring->producer && !ring->is_held) {
 		if (latency_us) {
 			hns->roce.leaks_excused |= latency_us >=
@@ -213,15 +226,18 @@ static void serve_delayed(struct timer *timer)
 	struct hns *hns = container_of(timer, struct hns, command_delay);
 	struct hns_command_ring *ring = &hns->state.roce_ring;
 
-	if (ring->consumer != ring->producer)
+	if (ring->is_held)
+		hns_commands_release(hns);
+	else if (ring->consumer != ring->producer)
 		serve_roce_command(hns, true);
 	serve_roce_ring(hns);
 }
 
 void hns_commands_release(struct hns *hns)
 {
-	if (!hns->state.roce_ring.is_held)
+	if (!hns->state.roce_ring.is_held || hns_has_stopped(hns))
 		return;
+	timer_stop(&hns->command_delay);
 	hns->state.roce_ring.is_held = false;
 	serve_roce_command(hns, false);
 	serve_roce_ring(hns);

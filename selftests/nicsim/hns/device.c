@@ -14,6 +14,8 @@ bool hns_violation(struct hns *hns, const char *format, ...)
 {
 	va_list args;
 
+	if (hns->roce.is_misled)
+		return false;
 	va_start(args, format);
 	host_vviolation(hns->host, hns->subject, format, args);
 	va_end(args);
@@ -92,6 +94,7 @@ static struct nic *create(const struct nic_type *type, struct host *host,
 		pci->device_id = DEVICE_VF;
 	pci->revision = hns->is_hip09 ? HNS_REVISION_HIP09 : HNS_REVISION_HIP08;
 	hns_settings_init(hns);
+	hns_faults_init(hns);
 	hns_commands_init(hns);
 	hns_mailbox_init(hns);
 
@@ -149,6 +152,7 @@ static void check_unloaded(struct nic *nic)
 const struct nic_type hns_hip08_nic_type = {
 	.name = "hns",
 	.settings = hns_settings,
+	.fault_ops = &hns_fault_ops,
 	.create = create_hip08,
 	.destroy = destroy,
 	.check_unloaded = check_unloaded,
@@ -157,6 +161,7 @@ const struct nic_type hns_hip08_nic_type = {
 const struct nic_type hns_hip09_nic_type = {
 	.name = "hns09",
 	.settings = hns_settings,
+	.fault_ops = &hns_fault_ops,
 	.create = create_hip09,
 	.destroy = destroy,
 	.check_unloaded = check_unloaded,
@@ -165,6 +170,7 @@ const struct nic_type hns_hip09_nic_type = {
 const struct nic_type hns_vf_nic_type = {
 	.name = "hns09-vf",
 	.settings = hns_settings,
+	.fault_ops = &hns_fault_ops,
 	.create = create_vf,
 	.destroy = destroy,
 	.check_unloaded = check_unloaded,

@@ -74,13 +74,38 @@ void hns_queue_event(struct hns *hns, enum hns_event event, u32 number)
 	hns_event(hns, entry);
 }
 
-void hns_completion_event(struct hns *hns, u32 ceq, u32 cq_number)
+static void post_completion(struct hns *hns, struct hns_eq *eq, u32 cq_number)
 {
 	__le32 entry[WORDS(HNS_LONG_ENTRY_SIZE)] = {};
 
 	hns_set(entry, HNS_CEQE_CQ, cq_number);
 	hns->roce.cq_events++;
-	post(hns, &hns->roce.ceqs[ceq], entry);
+	post(hns, eq, entry);
+}
+
+/* A storm keeps its EQ half full, which leaves room for real events. */
+static void feed_storm(struct hns *hns, struct hns_eq *eq)
+{
+	u32 *storm = &hns->nic.faults.storm_events;
+
+	for (u32 i = unread(eq); *storm && eq->has_storm && i < eq->depth / 2;
+	     i++) {
+		post_completion(hns, eq, eq->storm_cq);
+		--*storm;
+	}
+	if (!*storm)
+		eq->has_storm = false;
+}
+
+void hns_completion_event(struct hns *hns, u32 ceq, u32 cq_number)
+{
+	struct hns_eq *eq = &hns->roce.ceqs[ceq];
+
+	post_completion(hns, eq, cq_number);
+	if (!eq->has_storm)
+		eq->storm_cq = cq_number;
+	eq->has_storm = true;
+	feed_storm(hns, eq);
 }
 
 bool hns_eq_doorbell(struct hns *hns, const __le32 *doorbell)
@@ -95,6 +120,7 @@ bool hns_eq_doorbell(struct hns *hns, const __le32 *doorbell)
 	    ((consumer - eq->consumer) & INDEX_MASK) > unread(eq))
 		return false;
 	eq->consumer = consumer;
+	feed_storm(hns, eq);
 	/* A handler may stop early, and counts on being called again. */
 	remind(hns, eq);
 	return true;

@@ -3,7 +3,6 @@
 #ifndef NICSIM_HNS_HNS_H
 #define NICSIM_HNS_HNS_H
 
-#include "core/faults.h"
 #include "hns/fw/command_defs.h"
 #include "hns/fw/context_defs.h"
 #include "hns/fw/queue_defs.h"
@@ -21,7 +20,6 @@
 
 struct hns_settings {
 	u32 options;
-	u32 latency_us;
 	u32 scc_done_after;
 	u32 functions;
 	u32 table_hops;
@@ -30,9 +28,6 @@ struct hns_settings {
 	bool link_down;
 	bool traces_detail;
 	bool scc_is_late;
-	struct faults faults;
-	/* Apart, so that a command can both start a reset and be struck. */
-	struct faults resets;
 };
 
 /* Memory behind a root and its hops. It is walked at every access. */
@@ -58,6 +53,8 @@ struct hns_eq {
 	u32 entry_size;
 	u32 number;
 	bool is_losing;
+	bool has_storm;
+	u32 storm_cq; /* whose event is being repeated */
 	u32 producer;
 	u32 consumer;
 };
@@ -199,6 +196,7 @@ struct hns_flip {
 struct hns_roce {
 	u32 offered; /* the options, as the driver has read them */
 	bool leaks_excused;
+	bool is_misled; /* so the driver may name what does not exist */
 	u32 function_count; /* 0 until the driver has read it */
 	struct hns_function functions[HNS_MAX_FUNCTIONS];
 	struct hns_flip flip;
@@ -264,6 +262,7 @@ struct hns_state {
 	u32 waiting_vectors;
 	u32 alarms;
 	bool alarms_enabled;
+	bool has_crashed;
 	bool eq_enabled[HNS_CEQS + 1];
 };
 
@@ -310,6 +309,11 @@ static inline bool hns_link_is_up(const struct hns *hns)
 	       !hns->settings.link_down;
 }
 
+static inline bool hns_has_stopped(const struct hns *hns)
+{
+	return hns->state.has_crashed || hns->nic.faults.is_dead;
+}
+
 /* device.c */
 /* Reports a violation by the current command, if any. Returns false. */
 __printf(2, 3) bool hns_violation(struct hns *hns, const char *format, ...);
@@ -317,6 +321,13 @@ __printf(2, 3) bool hns_violation(struct hns *hns, const char *format, ...);
 __printf(2, 3) bool hns_unless_excused(struct hns *hns, const char *format,
 				       ...);
 bool hns_require(struct hns *hns, unsigned int option);
+
+/* faults.c */
+extern const struct fault_ops hns_fault_ops;
+void hns_faults_init(struct hns *hns);
+void hns_misreport(struct hns *hns, struct hns_descriptor *capabilities);
+/* Firmware has told the driver something untrue. */
+void hns_mislead(struct hns *hns);
 
 /* reset.c */
 enum hns_reset_kind {

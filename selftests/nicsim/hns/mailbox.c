@@ -10,6 +10,12 @@
 /* The in-tree driver tells only success from the rest. */
 #define MAILBOX_FAILED 2
 
+/* After this long, a driver may have given up on a command. */
+#define DRIVER_TIMEOUT_US (10 * 1000 * 1000)
+
+/* High, so that the low bits still name a slot that is waiting. */
+#define WRONG_TOKEN_BIT BIT(15)
+
 enum input {
 	NO_INPUT,
 	CONTEXT,
@@ -128,8 +134,10 @@ bool hns_mail_reply(struct hns_mail *mail, const __le32 *context, u32 size)
 {
 	memcpy(mail->output, context, size);
 	mail->output_size = size;
+	if (fault_forge(&mail->fault, mail->output, size))
+		hns_mislead(mail->hns);
 	return pci_dma_write(&mail->hns->nic.pci, "a mailbox",
-			     mail->output_address, context, size);
+			     mail->output_address, mail->output, size);
 }
 
 /* A polled command that is held keeps the mailbox; others let later ones pass. */
@@ -230,6 +238,10 @@ static void complete(struct hns_mail *mail)
 	hns->roce.mailbox.status = status;
 	if (!mail->wants_event)
 		return;
+	if (mail->fault.kind == FAULT_WRONG_TOKEN) {
+		mail->token ^= WRONG_TOKEN_BIT;
+		hns->roce.leaks_excused = true;
+	}
 	hns_set(event, HNS_AEQE_EVENT, HNS_EVENT_MAILBOX);
 	hns_set(event, HNS_AEQE_TOKEN, mail->token);
 	hns_set(event, HNS_AEQE_STATUS, status);
@@ -253,21 +265,23 @@ void hns_mailbox_start(struct hns *hns)
 {
 	struct hns_mail *mail = &hns->roce.mailbox.current;
 	const struct mail_type *type = find_type(mail->opcode);
+	u32 latency_us;
 
 	if (type) {
 		hns_reset_if_due(hns, HNS_MAIL_FAULTS + mail->opcode);
-		mail->fault = faults_check(&hns->settings.faults,
+		mail->fault = faults_check(&hns->nic.faults.commands,
 					   HNS_MAIL_FAULTS + mail->opcode);
 	}
 	if (mail->fault.kind == FAULT_FAIL && type->is_needed_to_free)
 		hns->roce.leaks_excused = true;
 
+	latency_us = mail->fault.delay_us ?: hns->nic.faults.latency_us;
 	if (mail->fault.kind == FAULT_DROP) {
 		hold(mail);
-	} else if (hns->settings.latency_us) {
+	} else if (latency_us) {
+		hns->roce.leaks_excused |= latency_us >= DRIVER_TIMEOUT_US;
 		hns->roce.mailbox.is_busy = true;
-		timer_start(hns->host->loop, &hns->mailbox_delay,
-			    hns->settings.latency_us);
+		timer_start(hns->host->loop, &hns->mailbox_delay, latency_us);
 	} else {
 		complete(mail);
 	}

@@ -101,7 +101,8 @@ static bool decode(struct hns *hns, struct hns_mr *mr)
 				      region->page_shift);
 	/* An application can cause this, with an iova that is offset otherwise. */
 	if (count > hns_get(context, HNS_MRC_PAGE_COUNT) ||
-	    count > HNS_MAX_PAGES - hns->roce.mr_pages)
+	    count > faults_pages_left(&hns->nic.faults, HNS_MAX_PAGES,
+				      hns->roce.mr_pages))
 		return false;
 
 	region->pages = zalloc((count ?: 1) * sizeof(*region->pages));

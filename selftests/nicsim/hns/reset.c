@@ -78,7 +78,7 @@ void hns_reset_request(struct hns *hns, enum hns_reset_kind kind)
 
 void hns_reset_if_due(struct hns *hns, unsigned int opcode)
 {
-	if (faults_check(&hns->settings.resets, opcode).kind == FAULT_RESET)
+	if (faults_check(&hns->nic.faults.resets, opcode).kind == FAULT_RESET)
 		hns_reset_request(hns, HNS_GLOBAL_RESET);
 }
 

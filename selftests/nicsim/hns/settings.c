@@ -2,7 +2,6 @@
 /* The settings of the hns model. docs/hns-model.md describes them. */
 #include "hns/command.h"
 
-#define MAX_LATENCY_US	(3600U * 1000 * 1000)
 #define MAX_BUFFER_HOPS 3
 
 #define CONGESTION(algorithm) (HNS_FIRST_CONGESTION_OPTION + (algorithm))
@@ -48,11 +47,7 @@ void hns_settings_init(struct hns *hns)
 		.table_hops = 1,
 		.buffer_hops = 1,
 		.wqe_hops = 2,
-		.faults.command_name = hns_command_name,
-		.faults.opcode_limit = HNS_FAULTS_LIMIT,
-		.faults.default_status = HNS_RESULT_OTHER_ERROR,
 	};
-	hns->settings.resets = hns->settings.faults;
 	for (unsigned int i = 0; i < OPTION_COUNT; i++) {
 		if (revision_has(hns, i))
 			hns->settings.options |= BIT(i);
@@ -89,13 +84,6 @@ static int set_cap(struct nic *nic, const char *value, struct message *error)
 static int set_no_cap(struct nic *nic, const char *value, struct message *error)
 {
 	return switch_option(nic, value, false, error);
-}
-
-static int set_latency(struct nic *nic, const char *value,
-		       struct message *error)
-{
-	return setting_number(value, MAX_LATENCY_US,
-			      &settings_of(nic)->latency_us, error);
 }
 
 static int set_scc_done_after(struct nic *nic, const char *value,
@@ -203,46 +191,10 @@ static int request_reset(struct nic *nic, const char *value,
 	return 0;
 }
 
-static int fail_command(struct nic *nic, const char *value,
-			struct message *error)
-{
-	return faults_arm(&settings_of(nic)->faults, FAULT_FAIL, value, error);
-}
-
-static int drop_command(struct nic *nic, const char *value,
-			struct message *error)
-{
-	return faults_arm(&settings_of(nic)->faults, FAULT_DROP, value, error);
-}
-
 static int reset_at_command(struct nic *nic, const char *value,
 			    struct message *error)
 {
-	return faults_arm(&settings_of(nic)->resets, FAULT_RESET, value, error);
-}
-
-static int clear_faults(struct nic *nic, const char *value,
-			struct message *error)
-{
-	static const char *const names[] = { "1" };
-
-	if (setting_choice(value, names, ARRAY_SIZE(names), error) < 0)
-		return -1;
-	settings_of(nic)->faults.count = 0;
-	settings_of(nic)->resets.count = 0;
-	return 0;
-}
-
-static int release_commands(struct nic *nic, const char *value,
-			    struct message *error)
-{
-	static const char *const names[] = { "1" };
-
-	if (setting_choice(value, names, ARRAY_SIZE(names), error) < 0)
-		return -1;
-	hns_mailbox_release(hns_of_nic(nic));
-	hns_commands_release(hns_of_nic(nic));
-	return 0;
+	return faults_arm(&nic->faults.resets, FAULT_RESET, value, error);
 }
 
 const struct setting hns_settings[] = {
@@ -250,15 +202,10 @@ const struct setting hns_settings[] = {
 	{ "async-event", SETTING_ON_THE_FLY, hns_inject_event },
 	{ "buffer-hops", SETTING_ANY_TIME, set_buffer_hops },
 	{ "cap", SETTING_ANY_TIME, set_cap },
-	{ "clear-faults", SETTING_ON_THE_FLY, clear_faults },
-	{ "drop-command", SETTING_ANY_TIME, drop_command },
 	{ "ecc-error", SETTING_ON_THE_FLY, hns_inject_ecc_error },
-	{ "fail-command", SETTING_ANY_TIME, fail_command },
 	{ "functions", SETTING_ANY_TIME, set_functions },
-	{ "fw-latency-us", SETTING_ANY_TIME, set_latency },
 	{ "link", SETTING_ON_THE_FLY, set_link },
 	{ "no-cap", SETTING_ANY_TIME, set_no_cap },
-	{ "release-commands", SETTING_ON_THE_FLY, release_commands },
 	{ "reset", SETTING_ON_THE_FLY, request_reset },
 	{ "reset-at-command", SETTING_ANY_TIME, reset_at_command },
 	{ "scc-done-after", SETTING_ANY_TIME, set_scc_done_after },
@@ -266,5 +213,6 @@ const struct setting hns_settings[] = {
 	{ "table-hops", SETTING_ANY_TIME, set_table_hops },
 	{ "trace-detail", SETTING_ANY_TIME, set_trace_detail },
 	{ "wqe-hops", SETTING_ANY_TIME, set_wqe_hops },
+	{ "wrong-token", SETTING_ANY_TIME, use_wrong_token },
 	{},
 };

@@ -238,6 +238,8 @@ bool mlx5_query_hca_cap(struct mlx5_command *command)
 		IFC_SET(cmd_hca_cap, bytes, uar_4k,
 			command->mlx5->state.uses_4k_uars);
 	}
+	if (type == CAP_GENERAL)
+		mlx5_misreport(command->mlx5, bytes);
 	return true;
 }
 
@@ -247,6 +249,7 @@ static bool set_general(struct mlx5_command *command, const u8 *wanted,
 {
 	u8 log_max_qp = IFC_GET(cmd_hca_cap, wanted, log_max_qp);
 
+	mlx5_misreport(command->mlx5, offered);
 	if (log_max_qp <= MLX5_LOG_OBJECTS)
 		IFC_SET(cmd_hca_cap, offered, log_max_qp, log_max_qp);
 	for (size_t bit = 0; bit < IFC_SIZE(cmd_hca_cap) * 8; bit++) {

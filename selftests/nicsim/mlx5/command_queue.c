@@ -11,8 +11,8 @@
 
 #define MIN_SIZE	8 /* an opcode and its modifier, or a status and a syndrome */
 #define MAX_TRACED_SIZE MIB
-/* From here on, Linux gives up on a command. */
-#define DRIVER_TIMEOUT_US (60 * 1000 * 1000)
+/* From here on, Linux gives up on a command, unless firmware names a time. */
+#define DRIVER_TIMEOUT_MS (60 * 1000)
 
 static unsigned int slot_number(const struct mlx5_pending *pending)
 {
@@ -107,6 +107,8 @@ static enum mlx5_delivery deliver(struct mlx5_pending *pending,
 		return MLX5_DELIVERY_BAD_OUTPUT_POINTER;
 
 	mlx5_execute(command, &pending->fault);
+	if (fault_forge(&pending->fault, command->out, command->out_size))
+		mlx5_mislead(command->mlx5);
 	trace_command(pending, command);
 	memcpy(slot->out, command->out, sizeof(slot->out));
 	if (!walk_mailboxes(pending, out_mailbox, command->out,
@@ -176,7 +178,8 @@ static void hold(struct mlx5_pending *pending)
 
 static void accept_command(struct mlx5 *mlx5, struct mlx5_pending *pending)
 {
-	u32 latency_us = mlx5->settings.latency_us;
+	u32 timeout_ms = mlx5->settings.admin_timeout_ms ?: DRIVER_TIMEOUT_MS;
+	u32 latency_us;
 
 	if (pending->is_busy) {
 		host_violation(mlx5->host, "doorbell for busy command slot %u",
@@ -196,9 +199,10 @@ static void accept_command(struct mlx5 *mlx5, struct mlx5_pending *pending)
 	}
 
 	pending->is_busy = true;
-	pending->fault = faults_check(&mlx5->settings.faults,
+	pending->fault = faults_check(&mlx5->nic.faults.commands,
 				      get_be16(pending->slot.in));
-	if (latency_us >= DRIVER_TIMEOUT_US)
+	latency_us = pending->fault.delay_us ?: mlx5->nic.faults.latency_us;
+	if (latency_us / 1000 >= timeout_ms)
 		mlx5->state.leaks_excused = true;
 	if (pending->fault.kind == FAULT_DROP)
 		hold(pending);
@@ -210,6 +214,8 @@ static void accept_command(struct mlx5 *mlx5, struct mlx5_pending *pending)
 
 void mlx5_commands_ring(struct mlx5 *mlx5, u32 slots)
 {
+	if (mlx5_has_stopped(mlx5))
+		return;
 	if (!mlx5->state.queue) {
 		host_violation(mlx5->host,
 			       "command doorbell before the queue is set up");

@@ -195,6 +195,8 @@ bool mlx5_violation(struct mlx5_command *command, enum mlx5_status status,
 {
 	va_list args;
 
+	if (command->mlx5->state.is_misled)
+		return mlx5_refuse(command, status);
 	va_start(args, format);
 	host_vviolation(command->mlx5->host, mlx5_command_name(command->opcode),
 			format, args);

@@ -129,13 +129,8 @@ bool mlx5_modify_cq(struct mlx5_command *command)
 
 static void fire(struct mlx5_cq *cq)
 {
-	struct mlx5_eqe eqe = {
-		.type = MLX5_EVENT_COMPLETION,
-		.object.number = htobe32(cq->object.number),
-	};
-
 	cq->armed = false;
-	mlx5_eq_post(cq->eq, &eqe);
+	mlx5_completion_event(cq->eq, cq->object.number);
 }
 
 static void report_overrun(struct mlx5_cq *cq)

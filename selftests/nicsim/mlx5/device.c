@@ -15,6 +15,7 @@
 #define FW_PATCH	   1000
 #define INTERFACE_REVISION 5
 #define LOG_SLOT_SIZE	   6
+#define START_TIMEOUT_MS   2000
 
 static u32 read_register(struct mlx5 *mlx5, u64 offset)
 {
@@ -26,16 +27,36 @@ static u32 read_register(struct mlx5 *mlx5, u64 offset)
 	case MLX5_REG_CMDQ_HIGH:
 		return mlx5->state.queue_high;
 	case MLX5_REG_CMDQ_LOW:
-		return mlx5->state.queue | MLX5_LOG_SLOTS << 4 | LOG_SLOT_SIZE;
+		return mlx5->state.queue | MLX5_LOG_SLOTS << 4 | LOG_SLOT_SIZE |
+		       field_prep(MLX5_INTERFACE,
+				  mlx5->state.has_restarted ?
+					  MLX5_INTERFACE_DISABLED :
+					  0);
+	case MLX5_REG_INITIALIZING:
+		return MLX5_SOFTWARE_MAY_RESET;
+	case MLX5_REG_HEALTH_SEVERITY:
+		return mlx5->state.has_crashed ? MLX5_HEALTH_WANTS_RESET : 0;
+	case MLX5_REG_HEALTH_SYNDROME:
+		return field_prep(MLX5_HEALTH_SYNDROME,
+				  mlx5->state.has_crashed ?
+					  MLX5_HEALTH_INTERNAL_ERROR :
+					  0);
+	case MLX5_REG_COMMAND_TIMEOUT:
+		return mlx5->settings.admin_timeout_ms;
+	case MLX5_REG_START_TIMEOUT:
+		/* A driver heeds both time-outs, or neither. */
+		return mlx5->settings.admin_timeout_ms ? START_TIMEOUT_MS : 0;
 	case MLX5_REG_CLOCK_HIGH:
 		return mlx5_clock(mlx5) >> 32;
 	case MLX5_REG_CLOCK_LOW:
 		return mlx5_clock(mlx5);
 	case MLX5_REG_HEALTH_COUNTER:
-		/* Firmware is alive whenever someone looks. */
-		return ++mlx5->state.health_counter & MLX5_NUMBER_MASK;
+		/* Live firmware has moved on whenever someone looks. */
+		if (!mlx5->state.has_crashed && !mlx5->nic.faults.is_dead)
+			mlx5->state.health_counter++;
+		return mlx5->state.health_counter & MLX5_NUMBER_MASK;
 	}
-	/* Zero means ready, healthy, and default time-outs. */
+	/* Zero means ready and healthy. */
 	return 0;
 }
 
@@ -53,6 +74,17 @@ static void read_bar(struct pci_function *pci, u64 offset, u8 *data, u32 size)
 	}
 }
 
+static void set_interface(struct mlx5 *mlx5, u32 value)
+{
+	if (field_get(MLX5_INTERFACE, value) == MLX5_INTERFACE_RESET) {
+		mlx5_restart(mlx5);
+		return;
+	}
+	mlx5->state.queue = (u64)mlx5->state.queue_high << 32 |
+			    (value & ~(MLX5_PAGE_SIZE - 1));
+	mlx5->state.has_restarted = false;
+}
+
 static void write_register(struct mlx5 *mlx5, u64 offset, u32 value)
 {
 	switch (offset) {
@@ -60,8 +92,7 @@ static void write_register(struct mlx5 *mlx5, u64 offset, u32 value)
 		mlx5->state.queue_high = value;
 		break;
 	case MLX5_REG_CMDQ_LOW:
-		mlx5->state.queue = (u64)mlx5->state.queue_high << 32 |
-				    (value & ~(MLX5_PAGE_SIZE - 1));
+		set_interface(mlx5, value);
 		break;
 	case MLX5_REG_CMDQ_DOORBELL:
 		mlx5_commands_ring(mlx5, value);
@@ -98,6 +129,12 @@ static void reset(struct pci_function *pci)
 	mlx5_port_reset(mlx5);
 }
 
+void mlx5_restart(struct mlx5 *mlx5)
+{
+	reset(&mlx5->nic.pci);
+	mlx5->state.has_restarted = true;
+}
+
 #define LAYOUT(class) \
 	{ \
 	.class_code = (class), \
@@ -129,6 +166,7 @@ static struct nic *create(const struct nic_type *type, struct host *host,
 	mlx5->nic.pci.vendor_id = VENDOR_MELLANOX;
 	mlx5->nic.pci.device_id = DEVICE_CONNECTX_5;
 	mlx5_settings_init(&mlx5->settings);
+	mlx5_faults_init(mlx5);
 	mlx5_commands_init(mlx5);
 	mlx5_objects_init(mlx5);
 
@@ -178,6 +216,7 @@ static void check_unloaded(struct nic *nic)
 const struct nic_type mlx5_roce_nic_type = {
 	.name = "mlx5",
 	.settings = mlx5_settings,
+	.fault_ops = &mlx5_fault_ops,
 	.create = create_roce,
 	.destroy = destroy,
 	.check_unloaded = check_unloaded,
@@ -186,6 +225,7 @@ const struct nic_type mlx5_roce_nic_type = {
 const struct nic_type mlx5_ib_nic_type = {
 	.name = "mlx5-ib",
 	.settings = mlx5_settings,
+	.fault_ops = &mlx5_fault_ops,
 	.create = create_infiniband,
 	.destroy = destroy,
 	.check_unloaded = check_unloaded,

@@ -101,11 +101,41 @@ void mlx5_object_event(struct mlx5_object *object, enum mlx5_event type)
 	mlx5_event(object->mlx5, &eqe);
 }
 
+static void post_completion(struct mlx5_eq *eq, u32 cq_number)
+{
+	struct mlx5_eqe eqe = { .type = MLX5_EVENT_COMPLETION,
+				.object.number = htobe32(cq_number) };
+
+	mlx5_eq_post(eq, &eqe);
+}
+
+/* A storm keeps its EQ half full, which leaves room for real events. */
+static void feed_storm(struct mlx5_eq *eq)
+{
+	u32 *storm = &eq->object.mlx5->nic.faults.storm_events;
+
+	for (u32 i = unread(eq);
+	     *storm && eq->storm_cq && i < BIT(eq->ring.log_entries) / 2; i++) {
+		post_completion(eq, eq->storm_cq);
+		--*storm;
+	}
+	if (!*storm)
+		eq->storm_cq = 0;
+}
+
+void mlx5_completion_event(struct mlx5_eq *eq, u32 cq_number)
+{
+	post_completion(eq, cq_number);
+	eq->storm_cq = eq->storm_cq ?: cq_number;
+	feed_storm(eq);
+}
+
 void mlx5_eq_doorbell(struct mlx5_eq *eq, u32 consumed, bool arm)
 {
 	/* Two CPUs can report out of order. The later index counts. */
 	if (((eq->produced - consumed) & MLX5_NUMBER_MASK) <= unread(eq))
 		eq->consumed = consumed;
 	eq->armed |= arm;
+	feed_storm(eq);
 	interrupt_if_due(eq);
 }

@@ -83,6 +83,8 @@ static void release_mkey(struct mlx5_object *object)
 	free(mkey->mr.parts);
 }
 
+#define PAGES_PER_SEGMENT (MLX5_SEGMENT_SIZE / sizeof(u64))
+
 static bool reserve_translations(struct mlx5_command *command,
 				 struct mlx5_mkey *mkey)
 {
@@ -90,7 +92,11 @@ static bool reserve_translations(struct mlx5_command *command,
 	u32 *charged = &command->mlx5->state.translation_segments;
 	struct mr *mr = &mkey->mr;
 
-	if (!range_fits(*charged, segments, MLX5_TRANSLATION_BUDGET) ||
+	if (PAGES_PER_SEGMENT * segments >
+		    faults_pages_left(&command->mlx5->nic.faults,
+				      PAGES_PER_SEGMENT *
+					      MLX5_TRANSLATION_BUDGET,
+				      PAGES_PER_SEGMENT * *charged) ||
 	    (mr->kind == MR_WINDOW && segments > BIT(MLX5_LOG_MAX_KLMS)))
 		return mlx5_refuse(command, MLX5_LIMIT_EXCEEDED);
 	*charged += segments;

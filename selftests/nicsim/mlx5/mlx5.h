@@ -3,7 +3,6 @@
 #ifndef NICSIM_MLX5_MLX5_H
 #define NICSIM_MLX5_MLX5_H
 
-#include "core/faults.h"
 #include "core/table.h"
 #include "mlx5/ifc.h"
 #include "mlx5/limits.h"
@@ -109,6 +108,7 @@ struct mlx5_eq {
 	u64 event_mask;
 	u32 produced, consumed;
 	bool armed;
+	u32 storm_cq; /* whose event is being repeated, or 0 */
 };
 
 struct mlx5_cq {
@@ -251,6 +251,9 @@ struct mlx5_state {
 	enum mlx5_phase phase;
 	u64 options;
 	bool leaks_excused;
+	bool is_misled; /* so the driver may name what does not exist */
+	bool has_crashed;
+	bool has_restarted; /* and the driver has yet to notice */
 	u16 issi;
 	u8 log_max_qp;
 	bool uses_4k_uars;
@@ -290,14 +293,14 @@ struct mlx5_pending {
 
 struct mlx5_settings {
 	u64 options; /* for the next ENABLE_HCA */
-	u32 latency_us;
+	u32 admin_timeout_ms; /* 0 leaves it to the driver */
+	u32 most_objects; /* of all kinds together, or 0 */
 	bool link_down;
 	bool has_one_lane;
 	bool guest_manages_subnet;
 	u16 lid; /* 0 for the default */
 	u16 pkeys[MLX5_PKEYS];
 	u32 quiet_counters[MLX5_QUIET_COUNTERS];
-	struct faults faults;
 };
 
 struct mlx5 {
@@ -325,6 +328,23 @@ static inline u64 mlx5_clock(const struct mlx5 *mlx5)
 {
 	return mlx5->host->loop->now_us * MLX5_CLOCK_KHZ / 1000;
 }
+
+static inline bool mlx5_has_stopped(const struct mlx5 *mlx5)
+{
+	return mlx5->state.has_crashed || mlx5->state.has_restarted ||
+	       mlx5->nic.faults.is_dead;
+}
+
+/* device.c */
+/* A reset that the PCI function does not take part in. */
+void mlx5_restart(struct mlx5 *mlx5);
+
+/* faults.c */
+extern const struct fault_ops mlx5_fault_ops;
+void mlx5_faults_init(struct mlx5 *mlx5);
+void mlx5_misreport(struct mlx5 *mlx5, u8 *general_caps);
+/* Firmware has told the driver something untrue. */
+void mlx5_mislead(struct mlx5 *mlx5);
 
 /* command_queue.c */
 void mlx5_commands_init(struct mlx5 *mlx5);
@@ -390,6 +410,7 @@ struct mlx5_eq *mlx5_eq_for(struct mlx5 *mlx5, enum mlx5_event type);
 /* Posts to the EQ that asked for its type. Returns false if none did. */
 bool mlx5_event(struct mlx5 *mlx5, struct mlx5_eqe *eqe);
 void mlx5_object_event(struct mlx5_object *object, enum mlx5_event type);
+void mlx5_completion_event(struct mlx5_eq *eq, u32 cq_number);
 void mlx5_eq_doorbell(struct mlx5_eq *eq, u32 consumed, bool arm);
 
 /* cq.c. @data goes into the first half of a long entry, and may be NULL. */

@@ -89,10 +89,13 @@ void *mlx5_use(struct mlx5_command *command, enum mlx5_kind kind, u32 number)
 void *mlx5_create(struct mlx5_command *command, size_t size)
 {
 	struct mlx5 *mlx5 = command->mlx5;
-	struct mlx5_object *object;
+	u32 most = mlx5->settings.most_objects ?: UINT32_MAX;
+	struct mlx5_object *object = NULL;
 	u32 slot;
 
-	object = table_alloc(&mlx5->objects[command->kind], size, &slot);
+	if (mlx5->state.object_count < most)
+		object =
+			table_alloc(&mlx5->objects[command->kind], size, &slot);
 	if (!object) {
 		mlx5_refuse(command, MLX5_LIMIT_EXCEEDED);
 		return NULL;

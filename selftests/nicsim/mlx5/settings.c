@@ -2,8 +2,6 @@
 /* The settings of the mlx5 model. docs/mlx5-model.md describes them. */
 #include "mlx5/command.h"
 
-#define MAX_LATENCY_US (3600U * 1000 * 1000)
-
 static const char *const option_names[MLX5_OPTION_COUNT] = {
 	[MLX5_HAS_ATOMICS] = "atomic",
 	[MLX5_HAS_BLOCK_LOOPBACK] = "block-multicast-loopback",
@@ -61,9 +59,6 @@ void mlx5_settings_init(struct mlx5_settings *settings)
 			(BIT_ULL(MLX5_OPTION_COUNT) - 1) &
 			~(BIT_ULL(MLX5_HAS_ODP) | BIT_ULL(MLX5_HAS_SOURCE_QP)),
 		.pkeys[0] = MLX5_DEFAULT_PKEY,
-		.faults.command_name = mlx5_command_name,
-		.faults.opcode_limit = MLX5_CMD_OP_MAX,
-		.faults.default_status = MLX5_INTERNAL_ERROR,
 	};
 }
 
@@ -89,11 +84,24 @@ static int set_no_cap(struct nic *nic, const char *value, struct message *error)
 	return 0;
 }
 
-static int set_latency(struct nic *nic, const char *value,
-		       struct message *error)
+static int set_admin_timeout(struct nic *nic, const char *value,
+			     struct message *error)
 {
-	return setting_number(value, MAX_LATENCY_US,
-			      &settings_of(nic)->latency_us, error);
+	return setting_number(value, UINT16_MAX,
+			      &settings_of(nic)->admin_timeout_ms, error);
+}
+
+static int set_object_budget(struct nic *nic, const char *value,
+			     struct message *error)
+{
+	struct mlx5 *mlx5 = mlx5_of_nic(nic);
+	u32 more;
+
+	if (setting_number(value, INT32_MAX, &more, error))
+		return -1;
+	mlx5->settings.most_objects = more ? mlx5->state.object_count + more :
+					     0;
+	return 0;
 }
 
 static int set_link(struct nic *nic, const char *value, struct message *error)
@@ -126,42 +134,17 @@ static int set_lanes(struct nic *nic, const char *value, struct message *error)
 	return 0;
 }
 
-static int fail_command(struct nic *nic, const char *value,
-			struct message *error)
-{
-	return faults_arm(&settings_of(nic)->faults, FAULT_FAIL, value, error);
-}
-
-static int drop_command(struct nic *nic, const char *value,
-			struct message *error)
-{
-	return faults_arm(&settings_of(nic)->faults, FAULT_DROP, value, error);
-}
-
-static int release_commands(struct nic *nic, const char *value,
-			    struct message *error)
-{
-	static const char *const names[] = { "1" };
-
-	if (setting_choice(value, names, ARRAY_SIZE(names), error) < 0)
-		return -1;
-	mlx5_commands_release_held(mlx5_of_nic(nic));
-	return 0;
-}
-
 const struct setting mlx5_settings[] = {
+	{ "admin-timeout-ms", SETTING_ANY_TIME, set_admin_timeout },
 	{ "async-event", SETTING_ON_THE_FLY, mlx5_inject_event },
 	{ "cap", SETTING_ANY_TIME, set_cap },
 	{ "counter", SETTING_ANY_TIME, mlx5_set_quiet_counter },
-	{ "drop-command", SETTING_ANY_TIME, drop_command },
-	{ "fail-command", SETTING_ANY_TIME, fail_command },
-	{ "fw-latency-us", SETTING_ANY_TIME, set_latency },
 	{ "lanes", SETTING_ON_THE_FLY, set_lanes },
 	{ "lid", SETTING_ON_THE_FLY, mlx5_set_lid },
 	{ "link", SETTING_ON_THE_FLY, set_link },
 	{ "no-cap", SETTING_ANY_TIME, set_no_cap },
+	{ "object-budget", SETTING_ON_THE_FLY, set_object_budget },
 	{ "pkey", SETTING_ANY_TIME, mlx5_set_pkey },
-	{ "release-commands", SETTING_ON_THE_FLY, release_commands },
 	{ "subnet-manager", SETTING_AT_START, mlx5_set_subnet_manager },
 	{},
 };

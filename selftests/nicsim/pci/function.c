@@ -201,7 +201,9 @@ bool pci_bar_read(struct pci_function *pci, u32 bar, u64 offset, void *data,
 	if (!layout)
 		return false;
 	pci->bar_reads++;
-	if (layout->is_memory) {
+	if (pci->reads_all_ones) {
+		memset(data, 0xff, size);
+	} else if (layout->is_memory) {
 		memcpy(data, pci->memory[bar].bytes + offset, size);
 	} else if (layout->read_bytes) {
 		layout->read_bytes(pci, offset, data, size);

@@ -49,6 +49,7 @@ struct pci_function {
 	u16 vendor_id; /* a change of either id shows after pci_reset() */
 	u16 device_id;
 	u8 revision;
+	bool reads_all_ones; /* in its BARs, even after a reset */
 
 	u8 config[PCI_CFG_SPACE_SIZE];
 	u8 config_writable[PCI_CFG_SPACE_SIZE];
