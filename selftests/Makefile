@@ -15,7 +15,7 @@ from_caller = $(abspath $(if $(filter /%,$1),$1,$(PWD)/$1))
 out := $(call from_caller,$(O))
 
 FAMILIES := efa mlx5 hns
-sources := verbs/*.c kernel/*.c stress/*.c $(FAMILIES:%=%/*.c) \
+sources := verbs/*.c kernel/*.c stress/*.c faults/*.c $(FAMILIES:%=%/*.c) \
 	$(FAMILIES:%=abi/%_*.c)
 programs := $(basename $(foreach pattern,$(sources),$(sort $(wildcard $(pattern)))))
 library_objects := $(patsubst %.c,$(out)/obj/%.o,$(wildcard lib/*.c))
