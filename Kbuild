@@ -14,3 +14,9 @@ obj-m := $(addsuffix /,$(verbena-dirs))
 
 # The kernel is probed before anything is compiled.
 $(addprefix $(obj)/,$(verbena-dirs)): $(obj)/drivers/compat
+
+PHONY += verbena-check-kernel
+verbena-check-kernel:
+	$(Q)$(src)/scripts/dkms/check-kernel $(KERNELRELEASE) $(abspath $(objtree))
+
+$(obj)/drivers/compat: verbena-check-kernel

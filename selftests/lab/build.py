@@ -12,9 +12,10 @@ from .nics import Nic
 from .process import Argv, progress, say
 
 # What an operator needs to build the modules.
-DRIVER_PARTS = ("Makefile", "Kbuild", "dkms.conf", "drivers", "include")
+DRIVER_PARTS = ("Makefile", "Kbuild", "dkms.conf", "drivers", "include",
+                "scripts/install.mk", "scripts/dkms")
 SOURCE_NAMES = ("*.[ch]", "*.sh", "*.py", "*.list", "Kbuild", "Makefile",
-                "dkms.conf")
+                "dkms.conf", "*.mk", "scripts/dkms/*")
 GENERATED_NAMES = ("*.mod.c", "probed.h", "hnae3.h")
 
 
