@@ -4,7 +4,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 PYTHON ?= python3
 
 .PHONY: modules clean kernel-headers demo lint test test-all conformance \
-	coverage bench benchmark help
+	coverage bench benchmark deb help
 
 modules clean: kernel-headers
 	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
@@ -14,6 +14,11 @@ kernel-headers:
 		echo "No kernel headers in $(KDIR):" \
 			"install linux-headers-VERSION, or set KDIR." >&2; \
 		exit 1; }
+
+include scripts/install.mk
+
+deb:
+	@$(PYTHON) -m selftests.lab.packages $(or $(OUT),dist)
 
 demo lint conformance:
 	@$(PYTHON) -m selftests.$@
@@ -38,6 +43,9 @@ help:
 	@echo 'modules      build for the running kernel, or for KDIR (default)'
 	@echo '             DRIVERS="NAME..." builds only those folders of drivers/'
 	@echo 'clean        remove what that built'
+	@echo 'install      the drivers through DKMS, and the verbena command'
+	@echo 'uninstall    remove those, and bring back the in-tree drivers'
+	@echo 'deb          build the Debian packages into dist/, or into OUT'
 	@echo 'demo         dkms install, then traffic between two guests'
 	@echo 'test         the linters and the quick tests; TESTS=PATTERN selects'
 	@echo 'test-all     every test, on every kernel'

@@ -27,6 +27,10 @@ CHECKPATCH_IGNORED_IN_USER_SPACE = (
     "PREFER_FALLTHROUGH", "ARRAY_SIZE", "USE_NEGATIVE_ERRNO",
 )
 
+# debian/copyright covers these, whose formats have no place for a tag.
+WITHOUT_COMMENTS = ("debian/changelog", "debian/copyright",
+                    "debian/source/format")
+
 STRICT_BUILD = ("W=1", "C=2", "KCFLAGS=-Werror", "CF=-D__CHECK_ENDIAN__")
 
 # Pattern, where it is barred, and why.
@@ -103,7 +107,7 @@ def checkpatch() -> str:
 
 
 def shellcheck() -> str:
-    return complaints(["shellcheck", *sources((".sh",), r"sh\n")])
+    return complaints(["shellcheck", "dkms.conf", *sources((".sh",), r"sh\n")])
 
 
 def flake8() -> str:
@@ -152,6 +156,7 @@ def licence_tags() -> str:
     return "".join(
         f"{path}: no SPDX line\n" for path in files()
         if path.suffix != ".md" and path.name not in ("LICENSE", ".gitignore")
+        and str(path) not in WITHOUT_COMMENTS
         and "SPDX-License-Identifier: GPL-2.0" not in text(path)[:200])
 
 
