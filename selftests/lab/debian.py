@@ -99,9 +99,8 @@ def dependencies(package: str, suite: str) -> list[str]:
     return [item.split()[0] for item in line[1].split(",")] if line else []
 
 
-def unpack(packages: Iterable[str], suite: str, into: Path,
-           with_dependencies: bool = False, arch: str = "amd64") -> None:
-    downloads = into / ".downloads"
+def download(packages: Iterable[str], suite: str, downloads: Path,
+             with_dependencies: bool = False, arch: str = "amd64") -> None:
     (downloads / "partial").mkdir(parents=True)
     verb: Sequence[str] = ["download"]
     if with_dependencies:
@@ -115,6 +114,8 @@ def unpack(packages: Iterable[str], suite: str, into: Path,
     check(["apt-get", "-c", apt_config(), "-qq", "-t", suite, *verb,
            *packages], "downloading packages", cwd=downloads)
 
+
+def extract_all(archives: Iterable[Path], into: Path) -> None:
     # Older packages ship /lib and /bin, newer ones their /usr twins.
     for name in ("bin", "lib", "lib64", "sbin"):
         if not (into / name).is_symlink():
@@ -130,9 +131,16 @@ def unpack(packages: Iterable[str], suite: str, into: Path,
 
     pool = ThreadPoolExecutor(jobs())
     try:
-        list(pool.map(extract, downloads.glob("*.deb")))
+        list(pool.map(extract, archives))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def unpack(packages: Iterable[str], suite: str, into: Path,
+           with_dependencies: bool = False, arch: str = "amd64") -> None:
+    downloads = into / ".downloads"
+    download(packages, suite, downloads, with_dependencies, arch)
+    extract_all(downloads.glob("*.deb"), into)
     shutil.rmtree(downloads)
 
 
@@ -141,6 +149,11 @@ def unpack_system(packages: Iterable[str], suite: str, into: Path,
     """Makes a root file system in which the packages' programs run."""
     unpack([*ESSENTIAL, *packages], suite, into, with_dependencies=True,
            arch=arch)
+    make_runnable(into)
+
+
+def make_runnable(into: Path) -> None:
+    """Adds what the essential packages' install scripts would have."""
     for name, target in ALTERNATIVES.items():
         link = into / "usr/bin" / name
         if link.with_name(target).exists() and not link.is_symlink():

@@ -22,6 +22,8 @@ class Options:
     cpus: int = 1
     # A /lib/modules to boot with, instead of one that holds `driver`.
     modules: Path | None = None
+    # A kernel image and its initramfs, to boot with `share` as the root.
+    installed: tuple[Path, Path] | None = None
     # Without it, the command loads the driver.
     autoload: bool = True
     # Becomes host 0's /dev/lab/link, a serial line for the command's own use.

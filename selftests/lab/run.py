@@ -62,6 +62,10 @@ def new_folder() -> Path:
 
 def stage_modules(options: Options, kernel: kernels.Kernel,
                   files: Path) -> None:
+    if options.installed:
+        (files / "lib").mkdir()
+        (files / "lib/modules").symlink_to("/usr/lib/modules")
+        return
     if options.modules:
         shutil.copytree(options.modules, files / "lib/modules", symlinks=True)
         return
@@ -94,7 +98,7 @@ def prepare(options: Options, command: Sequence[str] | None,
         "roce": "yes" if nic.is_roce else "",
         "driver": options.driver,
         "autoload": "yes" if options.autoload else "",
-        "shared": "yes" if options.share else "",
+        "shared": "yes" if options.share and not options.installed else "",
         "terminal": "" if command else streams.Terminal.settings(),
         "TERM": "dumb" if command else os.environ.get("TERM", "dumb"),
     }
@@ -104,8 +108,9 @@ def prepare(options: Options, command: Sequence[str] | None,
         (files / "command").write_bytes(
             os.fsencode(f"exec {shlex.join(command)}\n"))
     root = arm64.root_image() if kernel.arch == "arm64" else rootfs.image()
-    return Boot(kernel.image, build.initramfs(kernel), root, folder,
-                kernel.arch)
+    image, initramfs = options.installed or (kernel.image,
+                                             build.initramfs(kernel))
+    return Boot(image, initramfs, root, folder, kernel.arch)
 
 
 def watch_output(guests: Sequence[Guest], loop: streams.Loop,
