@@ -66,6 +66,7 @@ int hns_fw_start(struct hns_fw *fw)
 void hns_fw_stop(struct hns_fw *fw)
 {
 	if (fw->needs_clearing) {
+		hns_tables_drop_spares(fw);
 		hns_functions_clear(fw);
 		fw->keeps_memory = !hns_has_forgotten(fw);
 	}

@@ -73,7 +73,10 @@ struct hns_table {
 	u32 page_size;
 	u32 roots;
 	u8 hops;
-	/* Guards the pages. Held while firmware is told of one. */
+	/*
+	 * Guards the pages and spare. Held while firmware is told of a page, so
+	 * only a page's first object and its last take it.
+	 */
 	struct mutex lock;
 	struct xarray pages[HNS_MAX_TABLE_HOPS + 1]; /* of each level */
 	u32 spare; /* an object whose page stays while empty */
@@ -230,6 +233,7 @@ void hns_alarm_stop(struct hns_fw *fw);
 /* table.c */
 void hns_tables_init(struct hns_fw *fw);
 int hns_tables_describe(struct hns_fw *fw);
+void hns_tables_drop_spares(struct hns_fw *fw);
 void hns_tables_free(struct hns_fw *fw);
 int hns_table_get(struct hns_fw *fw, struct hns_table *table, u32 number,
 		  dma_addr_t *entry);

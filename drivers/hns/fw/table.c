@@ -19,8 +19,8 @@ struct hns_table_commands {
 
 struct table_page {
 	struct hns_dma dma;
-	/* Pages below it, or objects in it. */
-	unsigned int users;
+	/* Pages below it, or objects. To or from 0 only under the table's lock. */
+	atomic_t users;
 	enum {
 		PAGE_UNKNOWN_TO_FIRMWARE,
 		PAGE_ANNOUNCED,
@@ -63,7 +63,7 @@ static void set_pointer(struct hns_table *table, u32 number, unsigned int level,
 
 	pointers[index_at_level(table, number, level) % POINTERS_PER_PAGE] =
 		cpu_to_le64(address);
-	parent->users += address ? 1 : -1;
+	atomic_add(address ? 1 : -1, &parent->users);
 }
 
 static int add_page(struct hns_fw *fw, struct hns_table *table, u32 number,
@@ -144,7 +144,8 @@ static void prune(struct hns_fw *fw, struct hns_table *table, u32 number)
 
 		if (!page)
 			continue;
-		if (page->users || !withdraw(fw, table, number, level))
+		if (atomic_read(&page->users) ||
+		    !withdraw(fw, table, number, level))
 			return;
 
 		if (level)
@@ -154,6 +155,40 @@ static void prune(struct hns_fw *fw, struct hns_table *table, u32 number)
 		hns_dma_free(fw, &page->dma);
 		kfree(page);
 	}
+}
+
+/* A page with an object in it is ready for more, whatever firmware is doing. */
+static bool join_page(struct hns_table *table, u32 number)
+{
+	struct table_page *page;
+	bool joined;
+
+	xa_lock(&table->pages[table->hops]);
+	page = find_page(table, number, table->hops);
+	joined = page && atomic_inc_not_zero(&page->users);
+	xa_unlock(&table->pages[table->hops]);
+	return joined;
+}
+
+static int open_page(struct hns_fw *fw, struct hns_table *table, u32 number)
+{
+	unsigned int level;
+	int err = 0;
+
+	mutex_lock(&table->lock);
+	for (level = 0; !err && level <= table->hops; level++) {
+		if (!find_page(table, number, level))
+			err = add_page(fw, table, number, level);
+	}
+	for (level = 0; !err && level <= table->hops; level++)
+		err = announce(fw, table, number, level);
+
+	if (err)
+		prune(fw, table, number);
+	else
+		atomic_inc(&find_page(table, number, table->hops)->users);
+	mutex_unlock(&table->lock);
+	return err;
 }
 
 /**
@@ -169,53 +204,46 @@ int hns_table_get(struct hns_fw *fw, struct hns_table *table, u32 number,
 		  dma_addr_t *entry)
 {
 	u32 per_page = table->page_size / table->entry_size;
-	struct table_page *page;
-	unsigned int level;
-	int err = 0;
+	int err;
 
 	if (index_at_level(table, number, 0) >= table->roots)
 		return -ENOMEM;
 
-	mutex_lock(&table->lock);
-	for (level = 0; !err && level <= table->hops; level++) {
-		if (!find_page(table, number, level))
-			err = add_page(fw, table, number, level);
-	}
-	for (level = 0; !err && level <= table->hops; level++)
-		err = announce(fw, table, number, level);
-
-	if (err) {
-		prune(fw, table, number);
-	} else {
-		page = find_page(table, number, table->hops);
-		page->users++;
-		if (entry)
-			*entry = page->dma.address +
-				 number % per_page * table->entry_size;
-	}
-	mutex_unlock(&table->lock);
+	err = join_page(table, number) ? 0 : open_page(fw, table, number);
+	if (!err && entry)
+		*entry = find_page(table, number, table->hops)->dma.address +
+			 number % per_page * table->entry_size;
 	return err;
 }
 
-/* Zeroing a large page for each short-lived QP would outweigh its commands. */
-static void keep_as_spare(struct hns_fw *fw, struct hns_table *table,
-			  u32 number)
-{
-	if (index_at_level(table, table->spare, table->hops) !=
-	    index_at_level(table, number, table->hops))
-		prune(fw, table, table->spare);
-	table->spare = number;
-}
-
+/*
+ * The page that has emptied last stays, as it would with a neighbour in it. So a
+ * short-lived object needs no page to be zeroed, announced and withdrawn.
+ */
 void hns_table_put(struct hns_fw *fw, struct hns_table *table, u32 number)
 {
-	mutex_lock(&table->lock);
-	find_page(table, number, table->hops)->users--;
-	if (table->commands)
-		prune(fw, table, number);
-	else
-		keep_as_spare(fw, table, number);
+	struct table_page *page = find_page(table, number, table->hops);
+
+	if (!atomic_dec_and_mutex_lock(&page->users, &table->lock))
+		return;
+
+	if (page != find_page(table, table->spare, table->hops))
+		prune(fw, table, table->spare);
+	table->spare = number;
 	mutex_unlock(&table->lock);
+}
+
+/* Firmware gives each page back before the function is cleared, as in-tree. */
+void hns_tables_drop_spares(struct hns_fw *fw)
+{
+	struct hns_table *table;
+
+	for (table = fw->tables; table < fw->tables + HNS_TABLE_COUNT;
+	     table++) {
+		mutex_lock(&table->lock);
+		prune(fw, table, table->spare);
+		mutex_unlock(&table->lock);
+	}
 }
 
 static void init_table(struct hns_table *table)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Turns a step's trace and answers into what is compared.
 
-All masking happens here, in commands.py, registers.py and places.py.
+All masking happens here, in commands.py, registers.py, places.py and tables.py.
 """
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +16,7 @@ from .bits import bits, datagram_bits
 from .commands import Commands, descriptors
 from .places import Places, entries
 from .registers import Registers, shown
+from .tables import Tables
 
 Entry = dict[str, Any]
 
@@ -53,12 +54,15 @@ class Decoder:
         self.places = Places()
         self.commands = Commands(self.places)
         self.registers = Registers()
+        self.tables = Tables()
 
     def command(self, trace: Sequence[Entry], at: int) -> Event:
         entry = trace[at]
         verb, _, kind = entry.get("mailbox", "").partition("_")
         if (lists := lists_after(trace, at)) or verb == "create":
             self.places.learn_lists((kind, entry["tag"]), lists)
+        if entry["name"] == "set_geometry":
+            self.tables = Tables(descriptors(entry)[0])
         event = self.commands.decode(entry)
         extra = self.registers.take_submitted() - len(descriptors(entry))
         event.fields["ring_producer"] = f"its end{extra:+}"
@@ -137,6 +141,6 @@ class Decoder:
                                  if (event := self.event(trace, at)))
         events += self.registers.finish_step(
             sum("wants_event" in event.fields for event in events))
-        return Outcome(step.label, events, [
+        return Outcome(step.label, self.tables.settle(events), [
             answer for each in step.told
             for answer in self.answers(trace, *each)])
