@@ -93,6 +93,7 @@ static void port_changed(struct mlx5r_dev *dev, const struct mlx5_eqe *eqe)
 	if (eqe->data.port.port >> 4 != MLX5R_PORT)
 		return;
 
+	mlx5r_forget_speed(dev);
 	switch (eqe->sub_type) {
 	case MLX5_PORT_CHANGE_SUBTYPE_ACTIVE:
 		type = IB_EVENT_PORT_ACTIVE;

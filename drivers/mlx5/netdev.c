@@ -40,6 +40,7 @@ static int netdev_event(struct notifier_block *block, unsigned long event,
 		if (netdev != dev->port.netdev)
 			continue;
 
+		mlx5r_forget_speed(dev);
 		if (event == NETDEV_UNREGISTER)
 			set_netdev(dev, NULL);
 		else if (event == NETDEV_UP || event == NETDEV_DOWN ||

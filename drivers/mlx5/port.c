@@ -31,6 +31,7 @@ int mlx5r_port_start(struct mlx5r_dev *dev)
 	int err;
 
 	mutex_init(&port->lock);
+	spin_lock_init(&port->speed.lock);
 	port->is_roce = MLX5_CAP_GEN(dev->mdev, port_type) ==
 			MLX5_CAP_PORT_TYPE_ETH;
 	if (port->is_roce)

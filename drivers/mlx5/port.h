@@ -20,6 +20,13 @@ struct mlx5r_port_source {
 	int (*set_caps)(struct mlx5r_dev *dev, u32 set, u32 clear);
 };
 
+struct mlx5r_speed {
+	/* Guards the rest. Taken in interrupts. */
+	spinlock_t lock;
+	const struct mlx5r_link_mode *mode; /* NULL if it has to be read */
+	unsigned int events;
+};
+
 struct mlx5r_port {
 	const struct mlx5r_port_source *source;
 	bool is_roce;
@@ -43,6 +50,7 @@ struct mlx5r_port {
 	spinlock_t netdev_lock;
 	struct net_device *netdev;
 	bool was_up; /* under RTNL */
+	struct mlx5r_speed speed;
 };
 
 /* port.c */
@@ -68,6 +76,10 @@ int mlx5r_roce_add_context(struct mlx5r_dev *dev);
 void mlx5r_roce_remove_context(struct mlx5r_dev *dev);
 int mlx5r_roce_add_self_listener(struct mlx5r_dev *dev);
 void mlx5r_roce_remove_self_listener(struct mlx5r_dev *dev);
+
+/* port_speed.c */
+int mlx5r_query_speed(struct mlx5r_dev *dev, struct ib_port_attr *attr);
+void mlx5r_forget_speed(struct mlx5r_dev *dev);
 
 /* netdev.c */
 extern struct notifier_block mlx5r_netdev_events;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A RoCE port, which follows the Ethernet driver's netdev. */
 #include <linux/if_vlan.h>
-#include <linux/mlx5/port.h>
 #include <linux/mlx5/vport.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
@@ -10,75 +9,6 @@
 #include <core/event.h>
 
 #include "mlx5r.h"
-
-/* Ethernet link modes, as bits of PTYS, and their nearest InfiniBand links. */
-struct link_mode {
-	u32 modes;
-	u32 extended_modes;
-	u16 speed;
-	u8 width;
-};
-
-static const struct link_mode link_modes[] = {
-	/* Up to 1 Gb/s, 5, 10 and 40 */
-	{ GENMASK(1, 0) | GENMASK(25, 24), GENMASK(1, 0), IB_SPEED_SDR,
-	  IB_WIDTH_1X },
-	{ 0, BIT(3), IB_SPEED_DDR, IB_WIDTH_1X },
-	{ GENMASK(4, 2) | GENMASK(14, 12) | BIT(26), BIT(4), IB_SPEED_QDR,
-	  IB_WIDTH_1X },
-	{ GENMASK(7, 6) | GENMASK(16, 15), BIT(5), IB_SPEED_QDR, IB_WIDTH_4X },
-	/* 56 */
-	{ BIT(8), 0, IB_SPEED_FDR, IB_WIDTH_4X },
-	/* Lanes of 25 */
-	{ GENMASK(29, 27), BIT(6), IB_SPEED_EDR, IB_WIDTH_1X },
-	{ 0, BIT(7), IB_SPEED_EDR, IB_WIDTH_2X },
-	{ GENMASK(23, 20), BIT(9), IB_SPEED_EDR, IB_WIDTH_4X },
-	/* Lanes of 50 */
-	{ BIT(18) | GENMASK(31, 30), BIT(8), IB_SPEED_HDR, IB_WIDTH_1X },
-	{ 0, BIT(10), IB_SPEED_HDR, IB_WIDTH_2X },
-	{ 0, BIT(12), IB_SPEED_HDR, IB_WIDTH_4X },
-	{ 0, BIT(15), IB_SPEED_HDR, IB_WIDTH_8X },
-	/* Lanes of 100 */
-	{ 0, BIT(11), IB_SPEED_NDR, IB_WIDTH_1X },
-	{ 0, BIT(13), IB_SPEED_NDR, IB_WIDTH_2X },
-	{ 0, BIT(16), IB_SPEED_NDR, IB_WIDTH_4X },
-	{ 0, BIT(19), IB_SPEED_NDR, IB_WIDTH_8X },
-	/* Lanes of 200 */
-	{ 0, BIT(14), IB_SPEED_XDR, IB_WIDTH_1X },
-	{ 0, BIT(17), IB_SPEED_XDR, IB_WIDTH_2X },
-	{ 0, BIT(20), IB_SPEED_XDR, IB_WIDTH_4X },
-	{ 0, BIT(23), IB_SPEED_XDR, IB_WIDTH_8X },
-};
-
-static int query_speed(struct mlx5r_dev *dev, struct ib_port_attr *attr)
-{
-	u32 reg[MLX5_ST_SZ_DW(ptys_reg)] = {};
-	u32 mode = 0, extended_mode = 0;
-	int i, err;
-
-	MLX5_SET(ptys_reg, reg, local_port, MLX5R_PORT);
-	MLX5_SET(ptys_reg, reg, proto_mask, MLX5_PTYS_EN);
-	err = mlx5r_read_register(dev->mdev, MLX5_REG_PTYS, reg);
-	if (err)
-		return err;
-
-	if (MLX5_GET(ptys_reg, reg, ext_eth_proto_capability))
-		extended_mode = MLX5_GET(ptys_reg, reg, ext_eth_proto_oper);
-	else
-		mode = MLX5_GET(ptys_reg, reg, eth_proto_oper);
-
-	/* Verbs have no way to say that there is no link. */
-	attr->active_speed = IB_SPEED_QDR;
-	attr->active_width = IB_WIDTH_4X;
-	for (i = 0; i < ARRAY_SIZE(link_modes); i++) {
-		if ((link_modes[i].modes & mode) ||
-		    (link_modes[i].extended_modes & extended_mode)) {
-			attr->active_speed = link_modes[i].speed;
-			attr->active_width = link_modes[i].width;
-		}
-	}
-	return 0;
-}
 
 static void *query_vport(struct mlx5r_dev *dev)
 {
@@ -141,17 +71,6 @@ static int roce_query(struct mlx5r_dev *dev, struct ib_port_attr *attr)
 		.pkey_tbl_len = 1,
 		.max_mtu = IB_MTU_4096,
 	};
-	err = query_speed(dev, attr);
-	if (err)
-		return err;
-
-	/* ib_core would keep a stale state if one counter failed the query. */
-	out = query_vport(dev);
-	if (!IS_ERR(out)) {
-		attr->qkey_viol_cntr = MLX5_GET(nic_vport_context, VPORT(out),
-						qkey_violation_counter);
-		kfree(out);
-	}
 
 	spin_lock(&port->netdev_lock);
 	if (port->netdev) {
@@ -162,6 +81,18 @@ static int roce_query(struct mlx5r_dev *dev, struct ib_port_attr *attr)
 		}
 	}
 	spin_unlock(&port->netdev_lock);
+
+	err = mlx5r_query_speed(dev, attr);
+	if (err)
+		return err;
+
+	/* ib_core would keep a stale state if one counter failed the query. */
+	out = query_vport(dev);
+	if (!IS_ERR(out)) {
+		attr->qkey_viol_cntr = MLX5_GET(nic_vport_context, VPORT(out),
+						qkey_violation_counter);
+		kfree(out);
+	}
 	return 0;
 }
 

@@ -69,6 +69,46 @@ static void infiniband_needs_only_a_lid(void)
 	assert_delivers(&pair, 100);
 }
 
+/* The verbs' codes for one lane and for four. */
+#define WIDTH_1X 1
+#define WIDTH_4X 2
+
+static void restore_lanes(const char *setting)
+{
+	lab_set("%s", setting);
+	lab_set("link=up");
+	device_wait_until_active();
+}
+
+static void the_speed_is_fresh_after_a_port_event(void)
+{
+	struct nic nic = mlx5_open();
+	uint64_t before;
+
+	require_model();
+	test_defer(restore_lanes, "lanes=4");
+	assert_eq(port_now(&nic).active_width, WIDTH_4X);
+	lab_set("link=down");
+	await_port_event(&nic, IBV_EVENT_PORT_ERR);
+	assert_eq(port_now(&nic).active_width, WIDTH_4X);
+
+	/* A port that is down might hear of no change, so it always asks. */
+	before = commands_sent("access_reg");
+	for (int i = 0; i < 20; i++)
+		port_now(&nic);
+	assert_ge(commands_sent("access_reg") - before, 20);
+
+	lab_set("lanes=1");
+	lab_set("link=up");
+	await_port_event(&nic, IBV_EVENT_PORT_ACTIVE);
+	assert_eq(port_now(&nic).active_width, WIDTH_1X);
+
+	/* This time, the link is back before the netdev can notice. */
+	lab_set("lanes=4");
+	while (port_now(&nic).active_width != WIDTH_4X)
+		test_wait_for("four lanes");
+}
+
 static void a_new_lid_is_announced(void)
 {
 	struct nic nic = open_link(false);
@@ -109,6 +149,7 @@ const struct test tests[] = {
 	TEST(registered_pages_are_counted),
 	TEST(description_reaches_firmware),
 	TEST(cable_is_pulled_and_plugged),
+	TEST(the_speed_is_fresh_after_a_port_event),
 	TEST(mtu_follows_the_netdev),
 	TEST_WITH(an_address_becomes_a_gid, "ipv4", AF_INET),
 	TEST_WITH(an_address_becomes_a_gid, "ipv6", AF_INET6),
