@@ -58,6 +58,17 @@ def cq_on(frames, **context):
             {"event": "page-list", "what": "a CQ", "pages": pages.hex()})
 
 
+def command(name):
+    return {"queue": "roce", "name": name, "in": "00" * 32}
+
+
+def table_page(verb, number, **fields):
+    """Without a geometry, a page has 64 contexts."""
+    mail = post(f"{verb}_cq_table", b"", tag=number, **fields)
+    del mail["buffer"]
+    return command("mailbox_status"), mail
+
+
 def write(offset, kind_of_layout, **fields):
     return {"event": "register-write", "bar": 2, "offset": offset,
             "data": bits(kind_of_layout).pack(8, **fields).hex()}
@@ -115,6 +126,26 @@ class HnsGate(unittest.TestCase):
         self.assertEqual(differences(consumed(1), consumed(2)), [
             ("ring_aeq.consumer", "the mailbox's events-1",
              "the mailbox's events+0")])
+
+    def test_an_empty_table_page_may_go_later_but_must_go_alike(self):
+        def against_eager(*pages):
+            eager = (table_page("set", 1), table_page("drop", 1),
+                     table_page("set", 2), table_page("drop", 2))
+            return differences(*(
+                decoded(*sum(each, ()), command("clear_function"))
+                for each in (pages, eager)))
+
+        first = table_page("set", 1)
+        self.assertEqual(against_eager(first, table_page("drop", 63)), [])
+        self.assertEqual(against_eager(first),
+                         [("sequence", "(absent)", "drop_cq_table")])
+        self.assertEqual(against_eager(first, table_page("drop", 64)),
+                         [("drop_cq_table.tag", "in page 1", "in page 0")])
+        self.assertEqual(against_eager(first, table_page("drop", 2, input=8)),
+                         [("drop_cq_table.input", "kernel+0x8", "0x0")])
+        self.assertEqual(against_eager(table_page("set", 2),
+                                       table_page("drop", 2)),
+                         [("set_cq_table.tag", "0x2", "0x1")])
 
     def test_only_the_ethernet_queue_is_left_out(self):
         outcome, = decoded({**modify_qp(), "queue": "nic"}, modify_qp(),
