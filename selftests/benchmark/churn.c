@@ -21,8 +21,12 @@ static void at_each_level(const struct nic *nic, const struct kind *kind)
 		measure(name, kind->destroy(kind->create(nic)));
 		live[level] = kind->create(nic);
 	}
+
+	snprintf(name, sizeof(name), "%s churn: emptying", kind->name);
+	tally_begin(name);
 	for (int level = 0; level < LEVELS; level++)
 		kind->destroy(live[level]);
+	tally_end(name, LEVELS);
 }
 
 void bench_churn(void)

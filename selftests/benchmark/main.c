@@ -21,7 +21,7 @@ static const struct part {
 	const char *purpose;
 } parts[] = {
 	{ "verbs", bench_verbs, "each verb of the control path" },
-	{ "qps", bench_qps, "only those of a QP" },
+	{ "qps", bench_qps, "create_qp alone" },
 	{ "connect", bench_connect, "the first connection of a new process" },
 	{ "churn", bench_churn, "creating and destroying, as a table fills" },
 	{ "regions", bench_regions, "reg_mr from 4 KiB to 4 GiB" },

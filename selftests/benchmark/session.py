@@ -134,7 +134,7 @@ class Session:
                         timeout=TIMEOUT_SECONDS),
                 ["bash", "-ec", "\n".join(self.script())], capture=True)
             if result.problems:
-                raise LabError(without_samples(result.report()))
+                raise LabError(explain(result))
             with open(trace) as lines:
                 results = Results(self.nic, self.kernel,
                                   costs=tallies.costs(lines))
@@ -142,9 +142,10 @@ class Session:
         return results
 
 
-def without_samples(report: str) -> str:
-    return "\n".join(line for line in report.splitlines()
-                     if "samples\t" not in line)
+def explain(failed: run.Result) -> str:
+    """Leaves out the samples, and the trace, which is not kept."""
+    return "\n".join(line for line in failed.report().splitlines()
+                     if "\t" not in line and not line.startswith("trace:"))
 
 
 def add_samples(results: Results, output: str) -> None:

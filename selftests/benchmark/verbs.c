@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each verb by itself, on a device that has run it before. */
+#include <errno.h>
+
 #include "bench.h"
 
 /* Runs while no other context is open, as at the start of a job. */
@@ -87,6 +89,13 @@ static void address_handles(struct nic *nic)
 {
 	struct ibv_ah *first, *second;
 
+	/* HIP08's library makes none, and sets no errno. */
+	errno = 0;
+	first = ibv_create_ah(nic->pd, &nic->self);
+	if (!first && !errno)
+		return;
+	check(ibv_destroy_ah(need(first, "create_ah")), "destroy_ah");
+
 	measure("create_ah", first = create_ah(nic));
 	measure("create_ah, known peer", second = create_ah(nic));
 	check(ibv_destroy_ah(second), "destroy_ah");
@@ -114,10 +123,13 @@ void bench_verbs(void)
 
 void bench_qps(void)
 {
+	struct ibv_qp *qp;
 	struct nic nic;
 
 	nic_open(&nic);
-	for_each_sample(options.samples)
-		queue_pair(&nic);
+	for_each_sample(options.samples) {
+		measure("create_qp", qp = create_qp(&nic));
+		check(ibv_destroy_qp(qp), "destroy_qp");
+	}
 	nic_close(&nic);
 }
