@@ -69,7 +69,7 @@ def chart(everything: Sequence[Results]) -> str:
         text(10, 20, "Times as fast as the in-tree driver (emulated)",
              more=' font-size="14" font-weight="bold"'),
         text(10, 37, f"Medians with a firmware latency of {SLOW}. A line spans "
-             "the rounds; grey ones cross 1."),
+             "the middle half of the rounds; grey ones cross 1."),
         *(text(LABELS - 14, TOP + ROW * (row + 0.5) + 4, measure, "end")
           for row, measure in enumerate(measures))]
     for at, results in enumerate(everything):

@@ -5,7 +5,7 @@ import json
 import math
 import statistics
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from ..lab.process import LabError
@@ -19,17 +19,32 @@ def median(samples: Sequence[int]) -> float:
     return statistics.median(samples)
 
 
+def percentile(samples: Sequence[float], percent: int) -> float:
+    """By nearest rank, so the 99th of up to 99 samples is the largest."""
+    return sorted(samples)[math.ceil(percent * len(samples) / 100) - 1]
+
+
+def p10(samples: Sequence[int]) -> float:
+    """A busy host only adds time, and adds the least to the fast samples."""
+    return percentile(samples, 10)
+
+
 def p99(samples: Sequence[int]) -> float:
-    """By nearest rank, so of up to 99 samples it is the largest."""
-    return sorted(samples)[math.ceil(0.99 * len(samples)) - 1]
+    return percentile(samples, 99)
 
 
 @dataclass(frozen=True)
 class Ratio:
-    """Of all samples together, and the least and the most of any round."""
+    """A ratio, and its spread: the middle half of the rounds."""
     value: float
     least: float
     most: float
+
+    @staticmethod
+    def of_rounds(ratios: Sequence[float]) -> "Ratio":
+        outside = len(ratios) // 4
+        middle = sorted(ratios)[outside:len(ratios) - outside]
+        return Ratio(statistics.median(middle), middle[0], middle[-1])
 
     def __str__(self) -> str:
         return f"{self.value:.2f} ({self.least:.2f}-{self.most:.2f})"
@@ -51,11 +66,15 @@ class Series:
         return statistic(list(itertools.chain(*self.rounds[driver])))
 
     def speedup(self, statistic: Statistic = median) -> Ratio:
-        """How many times as fast ours is."""
-        each = [statistic(theirs) / statistic(ours) for theirs, ours in
-                zip(self.rounds[THEIRS], self.rounds[OURS])]
-        return Ratio(self.overall(THEIRS, statistic) /
-                     self.overall(OURS, statistic), min(each), max(each))
+        """How many times as fast ours is. A round's turns meet one load."""
+        return Ratio.of_rounds([
+            statistic(theirs) / statistic(ours) for theirs, ours in
+            zip(self.rounds[THEIRS], self.rounds[OURS])])
+
+    def tail_speedup(self) -> Ratio:
+        """The same for p99, for which one round has too few samples."""
+        return replace(self.speedup(p99), value=self.overall(THEIRS, p99) /
+                       self.overall(OURS, p99))
 
 
 @dataclass(frozen=True)
@@ -89,7 +108,8 @@ class Results:
     def save(self, path: Path) -> None:
         speedups = [{"measure": each.measure, "condition": each.condition,
                      "median": asdict(each.speedup()),
-                     "p99": asdict(each.speedup(p99))} for each in self.times()]
+                     "p99": asdict(each.tail_speedup())}
+                    for each in self.times()]
         path.write_text(json.dumps(
             {"emulated": True, "speedups": speedups, **asdict(self)}) + "\n")
 

@@ -60,8 +60,8 @@ class Session:
     kernel: str = Options.kernel
     drivers: Sequence[str] = DRIVERS
     # With no rounds, commands and register accesses are only counted.
-    rounds: int = 4
-    samples: int = 50
+    rounds: int = 8
+    samples: int = 25
     live: int = 10_000
 
     def chosen(self) -> list[Part]:

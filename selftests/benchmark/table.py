@@ -2,7 +2,7 @@
 """Prints results as tables."""
 from collections.abc import Iterable, Iterator, Sequence
 
-from .results import DRIVERS, Results, p99
+from .results import DRIVERS, Results
 
 
 def aligned(rows: Iterable[Sequence[str]], left: int) -> str:
@@ -34,7 +34,7 @@ def time_rows(results: Results) -> Iterator[Sequence[str]]:
     for series in results.times():
         yield (series.measure, series.condition,
                *(f"{series.overall(driver) / 1000:,.1f}" for driver in DRIVERS),
-               str(series.speedup()), str(series.speedup(p99)))
+               str(series.speedup()), str(series.tail_speedup()))
 
 
 def tables(results: Results) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .results import DRIVERS, OURS, THEIRS, Results
+from .results import DRIVERS, OURS, THEIRS, Results, p10
 from .session import FAST, SCC_MISS, SLOW
 from .table import aligned, pair
 
@@ -18,6 +18,7 @@ LEAST_SPEEDUPS = {
     "hns": ("create_qp", SCC_MISS, 5),
 }
 MOST_GROWTH = 1.2
+ROUNDS_FOR_A_SPREAD = 4
 KERNEL_PATH = "kernel post_send and poll_cq"
 
 
@@ -59,8 +60,8 @@ def speeds(results: Results) -> Iterator[Verdict]:
                           f"{measure} at {condition}: {least} times as fast",
                           str(series.speedup()))
 
-    # One round has no spread.
-    repeated = [each for each in results.times() if len(each.rounds[OURS]) > 1]
+    repeated = [each for each in results.times()
+                if len(each.rounds[OURS]) >= ROUNDS_FOR_A_SPREAD]
     slower = [f"{each.measure} at {each.condition}" for each in repeated
               if each.speedup().is_below_spread()]
     if repeated:
@@ -75,7 +76,8 @@ def growth(results: Results) -> Iterator[Verdict]:
             continue
         few, many = (each for each in results.series
                      if each.measure.startswith(f"{kind} beside"))
-        theirs, ours = (many.overall(driver) / few.overall(driver)
+        # These two lie minutes apart, so they have not met the same load.
+        theirs, ours = (many.overall(driver, p10) / few.overall(driver, p10)
                         for driver in DRIVERS)
         yield Verdict(ours <= MOST_GROWTH,
                       f"{many.measure}: within {MOST_GROWTH} times the cost "

@@ -27,7 +27,7 @@ def series(measure, theirs, ours):
 def results(open_commands, ours):
     costs = (Cost(count, 0, 0, 0, []) for count in (6, open_commands))
     return Results("mlx5", "6.12",
-                   [series("first connection", [[300], [300]], ours)],
+                   [series("first connection", [[300]] * 4, ours * 2)],
                    {"open": dict(zip(DRIVERS, costs))})
 
 
@@ -47,10 +47,11 @@ class Benchmark(LabTest):
             "a step": {OURS: Cost(1, 2, 5, 1, ["set_cq_table"])},
             "all": {OURS: Cost(1, 2, 4, 1, ["a", "set_cq_table"])}})
 
-    def test_a_ratio_is_of_all_samples_and_spans_the_rounds(self):
-        timed = series("open", [[4, 4, 40], [8, 8, 8]], [[2, 2, 2], [2, 2, 10]])
-        self.assertEqual(timed.speedup(), Ratio(4, 2, 4))
-        self.assertEqual(timed.speedup(p99), Ratio(4, 0.8, 20))
+    def test_a_ratio_pairs_the_turns_and_spans_half_of_the_rounds(self):
+        timed = series("open", [[4, 4, 400], [80], [9], [2]],
+                       [[2, 2, 2], [20], [1], [8]])
+        self.assertEqual(timed.speedup(), Ratio(3, 2, 4))
+        self.assertEqual(timed.tail_speedup(), Ratio(20, 4, 9))
         self.assertEqual(p99(range(1, 201)), 198)
 
     def test_targets_are_met_or_missed(self):
