@@ -5,8 +5,12 @@
 
 #include "bench.h"
 
-/* Left for the kernel's own objects, and for those that are timed. */
-#define HEADROOM 32
+/*
+ * On hns, the QPs of one CQ get a quarter of the numbers, and a context may have
+ * all its CQs in one bank. Many contexts reach all banks, though not evenly, so
+ * no more than 5/8 of a limit are used.
+ */
+#define CONTEXTS 16
 
 /* Adds up the numbers on the lines of a file that have a certain form. */
 static int64_t sum_of(const char *path, const char *format)
@@ -47,26 +51,26 @@ static void sample_beside(const struct nic *nic, const struct kind *kind,
 		measure(name, kind->destroy(kind->create(nic)));
 }
 
-static void scale(const struct nic *nic, const struct kind *kind,
+static void scale(const struct nic nics[CONTEXTS], const struct kind *kind,
 		  unsigned int limit)
 {
-	unsigned int room = limit - HEADROOM;
+	unsigned int room = limit / 8 * 5;
 	unsigned int few = (options.live < room ? options.live : room) / 10;
 	unsigned int many = 10 * few, count = 0;
 	void **live = need(calloc(many, sizeof(*live)), "room for objects");
 	int64_t before;
 	char name[48];
 
-	while (count < few)
-		live[count++] = kind->create(nic);
-	sample_beside(nic, kind, few);
+	for (; count < few; count++)
+		live[count] = kind->create(&nics[count % CONTEXTS]);
+	sample_beside(nics, kind, few);
 
 	before = kernel_bytes();
-	while (count < many)
-		live[count++] = kind->create(nic);
+	for (; count < many; count++)
+		live[count] = kind->create(&nics[count % CONTEXTS]);
 	snprintf(name, sizeof(name), "kernel memory per %s", kind->name);
 	record(name, "bytes", (kernel_bytes() - before) / (many - few));
-	sample_beside(nic, kind, many);
+	sample_beside(nics, kind, many);
 
 	while (count)
 		kind->destroy(live[--count]);
@@ -75,10 +79,12 @@ static void scale(const struct nic *nic, const struct kind *kind,
 
 void bench_scale(void)
 {
-	struct nic nic;
+	struct nic nics[CONTEXTS];
 
-	nic_open(&nic);
-	scale(&nic, &mr_kind, nic.limits.max_mr);
-	scale(&nic, &qp_kind, nic.limits.max_qp);
-	nic_close(&nic);
+	for (int i = 0; i < CONTEXTS; i++)
+		nic_open(&nics[i]);
+	scale(nics, &mr_kind, nics->limits.max_mr);
+	scale(nics, &qp_kind, nics->limits.max_qp);
+	for (int i = 0; i < CONTEXTS; i++)
+		nic_close(&nics[i]);
 }
