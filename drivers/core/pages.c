@@ -23,7 +23,12 @@
 int verbena_pages_init(struct verbena_pages *pages, struct ib_umem *umem,
 		       u64 page_sizes, u64 iova)
 {
+	u64 last = iova + umem->length - 1;
 	unsigned long size;
+
+	/* Older kernels shift by 64 for addresses that differ in every bit. */
+	if ((iova ^ last) & BIT_ULL(63))
+		return -EOPNOTSUPP;
 
 	size = ib_umem_find_best_pgsz(umem, page_sizes & USABLE_PAGE_SIZES,
 				      iova);
