@@ -95,8 +95,7 @@ static void destroy_in_firmware(struct efa_pd *pd, struct efa_peer *peer)
 		EFA_CMD(cmd),
 	};
 
-	/* A handle reaches no memory: if firmware keeps it, so be it. */
-	efa_admin_destroy(&to_efa_dev(pd->ibpd.device)->fw, &command, false);
+	efa_admin_discard(&to_efa_dev(pd->ibpd.device)->fw, &command);
 }
 
 static void put_peer(struct efa_pd *pd, struct efa_peer *peer)

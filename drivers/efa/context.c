@@ -68,10 +68,9 @@ int efa_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 
 void efa_dealloc_ucontext(struct ib_ucontext *ibcontext)
 {
-	/* A UAR reaches no memory: if firmware keeps it, so be it. */
-	efa_admin_free_number(&to_efa_dev(ibcontext->device)->fw,
-			      EFA_OP_DEALLOC_UAR,
-			      to_efa_context(ibcontext)->uar, false);
+	efa_admin_discard_number(&to_efa_dev(ibcontext->device)->fw,
+				 EFA_OP_DEALLOC_UAR,
+				 to_efa_context(ibcontext)->uar);
 }
 
 int efa_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)

@@ -4,6 +4,12 @@
 
 #include "efa.h"
 
+/* Verbs count in ints. */
+static int count(__le32 limit)
+{
+	return min_t(u32, le32_to_cpu(limit), INT_MAX);
+}
+
 static void fill_device_attr(struct efa_dev *dev, struct ib_device_attr *attr)
 {
 	const struct efa_feature_queues *queues = &dev->fw.attrs.queues;
@@ -16,14 +22,14 @@ static void fill_device_attr(struct efa_dev *dev, struct ib_device_attr *attr)
 		.page_size_cap = le64_to_cpu(dev->fw.attrs.device.page_sizes),
 		.max_mr_size = (u64)le32_to_cpu(queues->max_mr_pages)
 			       << PAGE_SHIFT,
-		.max_mr = le32_to_cpu(queues->max_mr),
-		.max_pd = le32_to_cpu(queues->max_pd),
-		.max_ah = le32_to_cpu(queues->max_ah),
-		.max_cq = le32_to_cpu(queues->max_cq),
-		.max_cqe = le32_to_cpu(queues->max_cq_depth),
-		.max_qp = le32_to_cpu(queues->max_qp),
-		.max_qp_wr = min(le32_to_cpu(queues->max_sq_depth),
-				 le32_to_cpu(queues->max_rq_depth)),
+		.max_mr = count(queues->max_mr),
+		.max_pd = count(queues->max_pd),
+		.max_ah = count(queues->max_ah),
+		.max_cq = count(queues->max_cq),
+		.max_cqe = count(queues->max_cq_depth),
+		.max_qp = count(queues->max_qp),
+		.max_qp_wr = min(count(queues->max_sq_depth),
+				 count(queues->max_rq_depth)),
 		.max_send_sge = le16_to_cpu(queues->max_send_sge),
 		.max_recv_sge = le16_to_cpu(queues->max_recv_sge),
 		.max_sge_rd = le16_to_cpu(queues->max_rdma_sge),
@@ -72,7 +78,6 @@ static const struct ib_device_ops efa_device_ops = {
 	.alloc_hw_port_stats = efa_alloc_port_stats,
 	.get_hw_stats = efa_get_stats,
 
-	.alloc_ucontext = efa_alloc_ucontext,
 	.dealloc_ucontext = efa_dealloc_ucontext,
 	.disassociate_ucontext = verbena_disassociate_ucontext,
 	.mmap = efa_mmap,
@@ -98,6 +103,7 @@ static const struct ib_device_ops efa_device_ops = {
 
 static const struct verbena_ops efa_verbena_ops = {
 	.query_port_speed = efa_query_port_speed,
+	.alloc_ucontext = efa_alloc_ucontext,
 	.create_user_cq = efa_create_cq,
 	.reg_user_mr = efa_reg_user_mr,
 	.reg_user_mr_dmabuf = efa_reg_dmabuf_mr,

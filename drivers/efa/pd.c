@@ -36,8 +36,7 @@ int efa_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 
 int efa_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	/* An empty PD reaches no memory: if firmware keeps it, so be it. */
-	efa_admin_free_number(&to_efa_dev(ibpd->device)->fw, EFA_OP_DEALLOC_PD,
-			      to_efa_pd(ibpd)->pdn, false);
+	efa_admin_discard_number(&to_efa_dev(ibpd->device)->fw,
+				 EFA_OP_DEALLOC_PD, to_efa_pd(ibpd)->pdn);
 	return 0;
 }

@@ -16,7 +16,7 @@ int efa_queue_alloc(struct efa_dev *dev, struct efa_queue *queue, size_t size,
 		return 0;
 
 	/* User space chooses the size, so it may well be absurd. */
-	queue->pages = alloc_pages_exact(queue->size, GFP_KERNEL | __GFP_ZERO |
+	queue->pages = alloc_pages_exact(queue->size, GFP_KERNEL_ACCOUNT | __GFP_ZERO |
 							      __GFP_NOWARN);
 	if (!queue->pages)
 		return -ENOMEM;

@@ -267,6 +267,16 @@ int efa_admin_destroy(struct efa_fw *fw, const struct efa_command *command,
 	return 0;
 }
 
+/*
+ * Destroys an object that reaches no memory, and so is not worth halting the
+ * device for. If firmware refuses twice, it keeps the object until a reset.
+ */
+void efa_admin_discard(struct efa_fw *fw, const struct efa_command *command)
+{
+	if (efa_admin_destroy(fw, command, false))
+		efa_admin_run(fw, command);
+}
+
 int efa_admin_alloc_number(struct efa_fw *fw, enum efa_opcode opcode,
 			   u16 *number)
 {
@@ -288,4 +298,13 @@ int efa_admin_free_number(struct efa_fw *fw, enum efa_opcode opcode, u16 number,
 	struct efa_command command = { .opcode = opcode, EFA_CMD(cmd) };
 
 	return efa_admin_destroy(fw, &command, final);
+}
+
+void efa_admin_discard_number(struct efa_fw *fw, enum efa_opcode opcode,
+			      u16 number)
+{
+	struct efa_cmd_number cmd = { .number = cpu_to_le16(number) };
+	struct efa_command command = { .opcode = opcode, EFA_CMD(cmd) };
+
+	efa_admin_discard(fw, &command);
 }

@@ -94,6 +94,9 @@ static int greet(struct efa_fw *fw)
 	if (err)
 		return err;
 
+	/* Until now, a late reply could go to an earlier probe's buffer. */
+	pci_set_master(fw->pdev);
+
 	err = efa_regs_reset(fw, EFA_RESET_NORMAL);
 	if (err)
 		return dev_err_probe(&fw->pdev->dev,
@@ -215,7 +218,6 @@ int efa_fw_start(struct efa_fw *fw, struct pci_dev *pdev,
 	err = pci_enable_device_mem(pdev);
 	if (err)
 		return err;
-	pci_set_master(pdev);
 
 	err = greet(fw);
 	if (err)

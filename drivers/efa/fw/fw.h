@@ -147,10 +147,13 @@ struct efa_command {
 int efa_admin_run(struct efa_fw *fw, const struct efa_command *command);
 int efa_admin_destroy(struct efa_fw *fw, const struct efa_command *command,
 		      bool final);
+void efa_admin_discard(struct efa_fw *fw, const struct efa_command *command);
 int efa_admin_alloc_number(struct efa_fw *fw, enum efa_opcode opcode,
 			   u16 *number);
 int efa_admin_free_number(struct efa_fw *fw, enum efa_opcode opcode, u16 number,
 			  bool final);
+void efa_admin_discard_number(struct efa_fw *fw, enum efa_opcode opcode,
+			      u16 number);
 
 /* attrs.c */
 int efa_attrs_read(struct efa_fw *fw);
