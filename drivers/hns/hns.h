@@ -82,6 +82,8 @@ struct hns_dev {
 	struct hns_pool pools[HNS_KIND_COUNT];
 	/* Who gets events. An array's lock is held while one is reported. */
 	struct xarray qps, srqs;
+	/* The QP numbers whose window for direct WQEs is offered or mapped. */
+	struct xarray windows;
 	struct hns_vector_cqs *vectors;
 	struct workqueue_struct *flushes;
 	struct delayed_work death_watch;
@@ -198,6 +200,7 @@ int hns_object_create(struct hns_dev *dev, struct hns_object *object,
 		      const __le32 *context);
 int hns_object_destroy(struct hns_dev *dev, struct hns_object *object,
 		       struct ib_udata *udata);
+bool hns_should_ask_again(struct hns_dev *dev, int err, struct ib_udata *udata);
 int hns_settle_destroy(struct hns_dev *dev, struct hns_object *object, int err,
 		       struct ib_udata *udata);
 

@@ -46,6 +46,7 @@ static int start_engine(struct hns_dev *dev)
 	mutex_init(&dev->contexts_lock);
 	mutex_init(&dev->destinations_lock);
 	xa_init(&dev->destinations);
+	xa_init(&dev->windows);
 	hns_features_init(dev);
 	hns_pools_init(dev);
 

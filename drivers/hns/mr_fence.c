@@ -21,6 +21,7 @@
 struct hns_mr_fence {
 	/* Held from posting the writes until they have completed. */
 	struct mutex lock;
+	bool is_stuck; /* the last writes have timed out */
 	struct hns_object pd; /* no context names it, so it stays unused */
 	struct hns_cq cq;
 	unsigned int qp_count;
@@ -177,12 +178,18 @@ void hns_mr_fence_pass(struct hns_dev *dev)
 		return;
 
 	mutex_lock(&fence->lock);
+	/* Or else each of a process's MRs would wait for the same writes. */
+	if (fence->is_stuck && !has_drained(fence))
+		goto unlock;
+
 	/* Only a full queue refuses, and the wait then finds it out. */
 	for (i = 0; i < fence->qp_count; i++)
 		hns_post_send(&fence->qps[i].ibqp, &write.wr, &refused);
-	if (wait_for_writes(dev, fence) == -ETIMEDOUT)
+	fence->is_stuck = wait_for_writes(dev, fence) == -ETIMEDOUT;
+	if (fence->is_stuck)
 		dev_err_ratelimited(
 			dev->fw.dev,
 			"the writes before a deregistration have not completed\n");
+unlock:
 	mutex_unlock(&fence->lock);
 }

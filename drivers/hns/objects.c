@@ -167,6 +167,13 @@ int hns_object_create(struct hns_dev *dev, struct hns_object *object,
 	return err;
 }
 
+/* After a refusal, if there is no caller who could. */
+bool hns_should_ask_again(struct hns_dev *dev, int err, struct ib_udata *udata)
+{
+	return err && err != -EBUSY && !hns_outcome_is_unknown(&dev->fw, err) &&
+	       verbena_is_teardown(udata);
+}
+
 /**
  * hns_settle_destroy() - Decide how a destroy verb goes on
  * @dev: the device
@@ -184,7 +191,7 @@ int hns_settle_destroy(struct hns_dev *dev, struct hns_object *object, int err,
 		return 0;
 
 	if (!hns_is_down(&dev->fw)) {
-		if (udata && !verbena_is_teardown(udata))
+		if (!verbena_is_teardown(udata))
 			return err;
 		dev_warn_ratelimited(
 			dev->fw.dev,
@@ -198,12 +205,14 @@ int hns_settle_destroy(struct hns_dev *dev, struct hns_object *object, int err,
 int hns_object_destroy(struct hns_dev *dev, struct hns_object *object,
 		       struct ib_udata *udata)
 {
+	u8 opcode = contexts[object->kind].destroy;
 	int err;
 
 	if (object->is_held)
 		return 0;
 
-	err = hns_mail_send(&dev->fw, contexts[object->kind].destroy,
-			    object->number, NULL, 0);
+	err = hns_mail_send(&dev->fw, opcode, object->number, NULL, 0);
+	if (hns_should_ask_again(dev, err, udata))
+		err = hns_mail_send(&dev->fw, opcode, object->number, NULL, 0);
 	return hns_settle_destroy(dev, object, err, udata);
 }

@@ -9,10 +9,16 @@
 /* With HNS_HAS_HALF_THE_BANKS, only these can fetch extra SGEs. */
 #define BANKS_WITH_EXTRA_SGES (BIT(1) | BIT(6))
 
+static void forget_window(struct ib_device *ibdev, u32 number)
+{
+	xa_erase(&to_hns_dev(ibdev)->windows, number);
+}
+
 /* Offset 0 is the context's doorbells. */
 static const struct verbena_mmap_terms window_terms = {
 	.first_page = 1,
 	.last_page = U32_MAX,
+	.release = forget_window,
 };
 
 /* A QP belongs in a bank beside that of its send CQ. */
@@ -31,6 +37,23 @@ static unsigned long banks_for(struct hns_dev *dev, struct hns_qp *qp,
 	return banks;
 }
 
+/* Whoever still maps a number's window could post to its next QP. */
+static int take_unmapped_number(struct hns_dev *dev, struct hns_object *object,
+				unsigned long banks)
+{
+	u32 attempts = dev->pools[HNS_QP].bank_size;
+	int err;
+
+	while (attempts--) {
+		err = hns_object_add(dev, object, HNS_QP, banks);
+		if (err || !xa_load(&dev->windows, object->number))
+			return err;
+		hns_object_remove(dev, object);
+		cond_resched();
+	}
+	return verbena_refuse(dev, -ENOMEM, "all free QP numbers are mapped");
+}
+
 static int take_number(struct hns_dev *dev, struct hns_qp *qp,
 		       const struct ib_qp_init_attr *attr)
 {
@@ -39,8 +62,7 @@ static int take_number(struct hns_dev *dev, struct hns_qp *qp,
 	if (attr->qp_type == IB_QPT_GSI)
 		qp->object.number = HNS_GSI_NUMBER;
 	else
-		err = hns_object_add(dev, &qp->object, HNS_QP,
-				     banks_for(dev, qp, attr));
+		err = take_unmapped_number(dev, &qp->object, banks_for(dev, qp, attr));
 	qp->ibqp.qp_num = qp->object.number;
 	return err;
 }
@@ -91,17 +113,34 @@ static int find_sq_doorbell(struct hns_fw *fw, struct hns_qp *qp)
 	return qp->sq_doorbell ? 0 : -EPROTO;
 }
 
+static int offer_window(struct hns_qp *qp, struct hns_context *context)
+{
+	struct hns_dev *dev = to_hns_dev(qp->ibqp.device);
+	u32 number = qp->object.number;
+	int err;
+
+	err = xa_insert(&dev->windows, number, xa_mk_value(0), GFP_KERNEL);
+	if (err)
+		return err;
+
+	qp->window.terms = &window_terms;
+	qp->window.id = number;
+	err = verbena_mmap_offer_io(&qp->window, &context->ibcontext,
+				    &dev->fw.pdev->resource[HNS_DIRECT_BAR],
+				    window_offset(qp), HNS_DIRECT_WINDOW_SIZE,
+				    VERBENA_MMAP_POSTED);
+	if (err)
+		forget_window(qp->ibqp.device, number);
+	return err;
+}
+
 static int respond(struct hns_fw *fw, struct hns_qp *qp, struct ib_udata *udata)
 {
 	struct hns_roce_ib_create_qp_resp resp = {};
 	int err;
 
 	if (hns_has(fw, HNS_HAS_DIRECT_WQE)) {
-		qp->window.terms = &window_terms;
-		err = verbena_mmap_offer_io(
-			&qp->window, &hns_context_of(udata)->ibcontext,
-			&fw->pdev->resource[HNS_DIRECT_BAR], window_offset(qp),
-			HNS_DIRECT_WINDOW_SIZE, VERBENA_MMAP_POSTED);
+		err = offer_window(qp, hns_context_of(udata));
 		if (err)
 			return err;
 
@@ -246,6 +285,8 @@ static int stop(struct hns_dev *dev, struct hns_qp *qp, struct ib_udata *udata)
 
 	mutex_lock(&qp->lock);
 	if (qp->state != IB_QPS_RESET || qp->is_unsettled)
+		err = hns_qp_move(qp, IB_QPS_RESET);
+	if (hns_should_ask_again(dev, err, udata))
 		err = hns_qp_move(qp, IB_QPS_RESET);
 	/* A late command could bring it back. */
 	if (!err && qp->is_unsettled && hns_mailbox_is_behind(&dev->fw))

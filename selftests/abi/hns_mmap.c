@@ -12,6 +12,7 @@
 
 #define DOORBELL    0x230
 #define WINDOW_SIZE 65536
+#define LOG_FEW_QPS 6
 
 /* An empty RDMA write that asks for a completion. */
 #define FIRST_WQE_WORD (0x3 | 1 << 7 | 1 << 8)
@@ -95,9 +96,47 @@ static void each_qp_has_a_window_of_its_own(void)
 	assert_refused(map(&raw, key, WINDOW_SIZE, MAP_SHARED), EINVAL);
 }
 
+static bool number_comes_again(const struct hns_raw *raw, uint32_t number)
+{
+	bool has_come = false;
+
+	for (int i = 0; i < 1 << LOG_FEW_QPS; i++) {
+		struct hns_raw_qp qp = create_qp(raw);
+
+		has_come |= qp.number == number;
+		assert_ok(uverbs_destroy(&raw->file, IB_USER_VERBS_CMD_DESTROY_QP,
+					 qp.handle, NULL));
+	}
+	return has_come;
+}
+
+static void a_mapped_window_goes_to_no_other_qp(void)
+{
+	struct hns_raw_qp qp;
+	struct hns_raw raw;
+	void *window;
+
+	require_hip09();
+	require_verbena("hands it on");
+	if (!LIBRARY_HAS_DIRECT_WQES)
+		reload_with("cap=direct-wqe", "no-cap=direct-wqe");
+	reload_with("misreport=log_qps:6", "clear-faults=1");
+	raw = hns_raw_open();
+	qp = create_qp(&raw);
+	window = assert_created(
+		map(&raw, qp.response.dwqe_mmap_key, WINDOW_SIZE, MAP_SHARED));
+	assert_ok(uverbs_destroy(&raw.file, IB_USER_VERBS_CMD_DESTROY_QP,
+				 qp.handle, NULL));
+
+	assert_true(!number_comes_again(&raw, qp.number));
+	assert_ok(munmap(window, WINDOW_SIZE));
+	assert_true(number_comes_again(&raw, qp.number));
+}
+
 const struct test tests[] = {
 	TEST(the_doorbell_page_is_at_offset_0),
 	TEST(wrong_offsets_and_lengths),
 	TEST(each_qp_has_a_window_of_its_own),
+	TEST(a_mapped_window_goes_to_no_other_qp),
 	{},
 };

@@ -148,7 +148,7 @@ static void destroying_each_object(void)
 	assert_device_works();
 }
 
-/* No one is left to try again. Only clearing the function ends these objects. */
+/* The driver asks twice. Then only clearing the function ends these objects. */
 static void destroying_with_the_context(void)
 {
 	struct hns_raw_srq srq, next_srq;
@@ -170,8 +170,9 @@ static void destroying_with_the_context(void)
 	pinned = pinned_pages();
 
 	/* The CQ stays because the QP names it. Only the SQ's record can go. */
-	model_apply(
-		"fail-command=modify_qp fail-command=destroy_srq fail-command=destroy_mr");
+	for (int attempt = 0; attempt < 2; attempt++)
+		model_apply(
+			"fail-command=modify_qp fail-command=destroy_srq fail-command=destroy_mr");
 	assert_ok(close(raw.file.fd));
 	assert_eq(pinned_pages(), pinned - 1);
 

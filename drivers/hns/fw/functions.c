@@ -171,11 +171,14 @@ static int clear(struct hns_fw *fw, u32 function)
 /* Makes the device forget all that it has of this function and its VFs. */
 void hns_functions_clear(struct hns_fw *fw)
 {
+	bool is_stuck = false;
 	unsigned int poll;
 	u32 function;
 
 	for (function = fw->caps.functions - 1; function; function--) {
-		clear(fw, function);
+		/* A time-out for each of hundreds of VFs would take hours. */
+		if (!is_stuck)
+			is_stuck = clear(fw, function) == -ETIMEDOUT;
 		assign(fw, function, false);
 	}
 	if (!clear(fw, 0))

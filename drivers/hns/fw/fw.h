@@ -43,8 +43,9 @@ struct hns_mail_slot {
 struct hns_mailbox {
 	struct hns_dma buffers;
 	bool has_events;
-	/* Held from finding the mailbox idle until posting to it. */
+	/* Held from finding the mailbox idle until posting to it; guards is_stuck. */
 	struct mutex post_lock;
+	bool is_stuck;
 	struct semaphore free_slots;
 	/* Guards the rest. Taken by the AEQ's interrupt. */
 	spinlock_t lock;

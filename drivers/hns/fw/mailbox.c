@@ -16,9 +16,13 @@
 #define POST_ATTEMPTS 8
 #define POST_PAUSE_US 5000
 
+/* Once one caller has waited in vain, the next ones only look. */
 static int wait_until_idle(struct hns_fw *fw, u8 *status)
 {
+	struct hns_mailbox *mailbox = &fw->mailbox;
 	unsigned long deadline = jiffies + TIMEOUT;
+
+	lockdep_assert_held(&mailbox->post_lock);
 
 	for (;;) {
 		struct hns_descriptor reply = {};
@@ -26,10 +30,12 @@ static int wait_until_idle(struct hns_fw *fw, u8 *status)
 
 		if (!err && !hns_get(reply.payload, HNS_MAILBOX_BUSY)) {
 			*status = hns_get(reply.payload, HNS_MAILBOX_STATUS);
+			mailbox->is_stuck = false;
 			return 0;
 		}
-		if (err == -ETIMEDOUT || err == -EBUSY ||
-		    time_after(jiffies, deadline))
+		if (time_after(jiffies, deadline))
+			mailbox->is_stuck = true;
+		if (err == -ETIMEDOUT || err == -EBUSY || mailbox->is_stuck)
 			return -EBUSY;
 
 		err = hns_sleep(fw, IDLE_POLL_US);
@@ -118,7 +124,8 @@ static struct hns_mail_slot *take_slot(struct hns_mailbox *mailbox)
 {
 	struct hns_mail_slot *slot;
 
-	if (down_timeout(&mailbox->free_slots, TIMEOUT))
+	if (READ_ONCE(mailbox->late_slots) == HNS_MAIL_SLOTS ||
+	    down_timeout(&mailbox->free_slots, TIMEOUT))
 		return NULL;
 
 	spin_lock_irq(&mailbox->lock);
