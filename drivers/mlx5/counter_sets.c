@@ -149,9 +149,10 @@ static int check_rebind(struct mlx5r_qp *qp)
 	if (qp->type == MLX5R_QPT_DCT || qp->type == IB_QPT_GSI)
 		return verbena_refuse(dev, -EOPNOTSUPP,
 				      "counter on a DCT or on QP1");
-	/* Older cores still let a bind find a QP that has just been destroyed. */
+	if (qp->is_going)
+		return verbena_refuse(dev, -EINVAL, "counter on a destroyed QP");
 	if (qp->type == IB_QPT_RAW_PACKET &&
-	    (!qp->raw || !mlx5r_has(dev, MLX5R_CAP_RQ_COUNTER_SET)))
+	    !mlx5r_has(dev, MLX5R_CAP_RQ_COUNTER_SET))
 		return verbena_refuse(dev, -EOPNOTSUPP,
 				      "firmware takes no counter on an RQ");
 	if (qp->state != IB_QPS_RESET &&

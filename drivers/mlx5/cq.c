@@ -165,7 +165,7 @@ int mlx5r_create_user_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	err = mlx5r_ring_hold_uar(&cq->ring, uar) ?:
 		      create_in_firmware(dev, cq, attr, uar);
 	if (err) {
-		mlx5r_ring_release(dev, &cq->ring);
+		mlx5r_undo_create(dev, err, &cq->ring);
 		return err;
 	}
 
@@ -206,7 +206,7 @@ int mlx5r_create_kernel_cq(struct ib_cq *ibcq,
 	err = create_in_firmware(dev, cq, attr,
 				 mlx5_kernel_uar(dev->mdev)->index);
 	if (err) {
-		mlx5r_ring_release(dev, &cq->ring);
+		mlx5r_undo_create(dev, err, &cq->ring);
 		return err;
 	}
 
@@ -363,7 +363,7 @@ int mlx5r_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct mlx5r_dev *dev = to_mlx5r_dev(ibcq->device);
 	struct mlx5r_cq *cq = to_mlx5r_cq(ibcq);
-	bool insist = mlx5r_must_destroy(udata);
+	bool insist = verbena_is_teardown(udata);
 
 	if (!cq->ring.context) {
 		spin_lock_irq(&dev->kernel_cqs_lock);

@@ -6,7 +6,9 @@
 
 #include "ethernet.h"
 
-#define LIMIT(field) (1U << MLX5_CAP_GEN(mdev, field))
+/* Verbs count in ints. */
+#define LIMIT(field) (1U << min_t(u32, MLX5_CAP_GEN(mdev, field), 30))
+#define PRODUCT(a, b) min_t(u64, mul_u32_u32(a, b), INT_MAX)
 
 /* Blocks that the longest work request with one SGE takes, an XRC UMR. */
 #define BLOCKS_PER_SEND 4
@@ -40,7 +42,7 @@ static void fill_queue_limits(struct mlx5_core_dev *mdev,
 	attr->max_recv_sge = MLX5_CAP_GEN(mdev, max_wqe_sz_rq) / sge;
 	attr->max_qp_rd_atom = LIMIT(log_max_ra_req_qp);
 	attr->max_qp_init_rd_atom = LIMIT(log_max_ra_res_qp);
-	attr->max_res_rd_atom = attr->max_qp_rd_atom * attr->max_qp;
+	attr->max_res_rd_atom = PRODUCT(attr->max_qp_rd_atom, attr->max_qp);
 
 	attr->max_srq = LIMIT(log_max_srq);
 	attr->max_srq_wr = LIMIT(log_max_srq_sz) - 1;
@@ -96,7 +98,7 @@ static void fill_device_attr(struct mlx5r_dev *dev, struct ib_device_attr *attr)
 		.timestamp_mask = S64_MAX,
 	};
 	attr->max_total_mcast_qp_attach =
-		attr->max_mcast_qp_attach * attr->max_mcast_grp;
+		PRODUCT(attr->max_mcast_qp_attach, attr->max_mcast_grp);
 	if (mlx5r_has(dev, MLX5R_CAP_WINDOWS))
 		attr->max_mw = attr->max_mr;
 	if (mlx5r_has(dev, MLX5R_CAP_UMR_PAGES))

@@ -36,7 +36,7 @@ int mlx5r_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 int mlx5r_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
 	return free_domain(ibpd->device, MLX5_CMD_OP_DEALLOC_PD,
-			   to_mlx5r_pd(ibpd)->pdn, mlx5r_must_destroy(udata));
+			   to_mlx5r_pd(ibpd)->pdn, verbena_is_teardown(udata));
 }
 
 int mlx5r_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)

@@ -114,8 +114,10 @@ static int create(struct mlx5r_eth_queue *queue,
 	err = mlx5r_cmd_create(dev->mdev, kind->create, in, size,
 			       &queue->number);
 	kvfree(in);
-	if (err)
+	if (err) {
+		mlx5r_undo_create(dev, err, &queue->ring);
 		return err;
+	}
 
 	queue->kind = kind;
 	return xa_err(xa_store_irq(&dev->eth_queues, key_of(queue), queue,

@@ -5,11 +5,28 @@
 
 #include "ethernet.h"
 
+/* Whether sizes, shifts and offsets can be worked out from the capabilities. */
+static bool has_usable_limits(struct mlx5_core_dev *mdev)
+{
+	u32 largest_shift = max3(MLX5_CAP_GEN(mdev, log_max_qp_sz),
+				 MLX5_CAP_GEN(mdev, log_max_srq_sz),
+				 MLX5_CAP_GEN(mdev, log_pg_sz));
+
+	return largest_shift < BITS_PER_TYPE(int) - 1 &&
+	       MLX5_CAP_GEN(mdev, max_wqe_sz_sq) >= MLX5_SEND_WQE_BB &&
+	       MLX5_CAP_GEN(mdev, max_wqe_sz_rq) >= MLX5_SEND_WQE_DS &&
+	       BIT_ULL(MLX5_CAP_GEN(mdev, log_bf_reg_size)) <=
+		       (MLX5_ADAPTER_PAGE_SIZE - MLX5_BF_OFFSET) /
+			       MLX5_BFREGS_PER_UAR;
+}
+
 /* Says why the driver cannot serve a function, or returns NULL. */
 static const char *obstacle(struct mlx5_core_dev *mdev)
 {
 	if (!mdev->issi || MLX5_CAP_GEN(mdev, num_ports) != 1)
 		return "Connect-IB's firmware interface is not supported";
+	if (!has_usable_limits(mdev))
+		return "firmware describes unusable limits";
 	if (MLX5_CAP_GEN(mdev, port_type) != MLX5_CAP_PORT_TYPE_ETH)
 		return NULL;
 	if (!mlx5_get_roce_state(mdev))

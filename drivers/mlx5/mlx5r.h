@@ -133,12 +133,6 @@ struct mlx5r_ah {
 #define to_mlx5r_xrcd(ptr) container_of(ptr, struct mlx5r_xrcd, ibxrcd)
 #define to_mlx5r_ah(ptr)   container_of(ptr, struct mlx5r_ah, ibah)
 
-/* Whether a destroy verb has a caller that could take an error. */
-static inline bool mlx5r_must_destroy(struct ib_udata *udata)
-{
-	return !udata || verbena_is_teardown(udata);
-}
-
 /* Called where firmware keeps an object that the driver has to forget. */
 static inline void mlx5r_abandon(struct mlx5r_dev *dev, const char *what,
 				 u32 number)
@@ -146,6 +140,14 @@ static inline void mlx5r_abandon(struct mlx5r_dev *dev, const char *what,
 	ibdev_err_ratelimited(&dev->vdev.ibdev,
 			      "firmware keeps %s %#x, and so its memory\n",
 			      what, number);
+}
+
+/* The same for one that firmware may yet create, and so has no number. */
+static inline void mlx5r_abandon_late(struct mlx5r_dev *dev, const char *what)
+{
+	ibdev_err_ratelimited(&dev->vdev.ibdev,
+			      "firmware keeps a late %s, and so its memory\n",
+			      what);
 }
 
 /* features.c */

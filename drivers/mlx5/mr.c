@@ -124,16 +124,18 @@ static struct ib_mr *create_mr(struct ib_pd *ibpd, struct ib_umem *umem,
 		.pdn = to_mlx5r_pd(ibpd)->pdn,
 		.access = access,
 	};
+	bool is_pooled = mlx5r_umr_can_load(dev, umem->length);
 	struct mlx5r_mr *mr = kzalloc_obj(*mr);
 	int err;
 
 	err = mr ? describe(dev, &region, umem) : -ENOMEM;
-	if (!err && mlx5r_umr_can_load(dev, umem->length))
-		err = take_pool_key(dev, mr, &region);
-	else if (!err)
-		err = take_own_key(dev, mr, &region);
+	if (!err)
+		err = (is_pooled ? take_pool_key : take_own_key)(dev, mr, &region);
 	if (err) {
-		if (!mr || !mr->mkey || !retire(dev, mr->mkey, true))
+		/* The command that makes a key of its own names the pages. */
+		if (err == -ETIMEDOUT && !is_pooled)
+			mlx5r_abandon_late(dev, "key");
+		else if (!mr || !mr->mkey || !retire(dev, mr->mkey, true))
 			ib_umem_release(umem);
 		kfree(mr);
 		return ERR_PTR(err);
@@ -212,7 +214,7 @@ struct ib_mr *mlx5r_get_dma_mr(struct ib_pd *ibpd, int access)
 int mlx5r_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct mlx5r_dev *dev = to_mlx5r_dev(ibmr->device);
-	bool insist = mlx5r_must_destroy(udata);
+	bool insist = verbena_is_teardown(udata);
 	struct mlx5r_mr *mr = to_mlx5r_mr(ibmr);
 	int err;
 

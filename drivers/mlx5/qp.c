@@ -245,7 +245,7 @@ static int create_in_firmware(struct mlx5r_qp *qp, struct qp_request *request)
 	err = send_create(qp, request);
 	if (err) {
 		release(qp, qp->ring.context);
-		mlx5r_ring_release(dev, &qp->ring);
+		mlx5r_undo_create(dev, err, &qp->ring);
 		return err;
 	}
 
@@ -572,18 +572,10 @@ static bool was_never_handed_out(const struct ib_qp *ibqp)
 	return !ibqp->res.valid;
 }
 
-int mlx5r_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+static int destroy(struct mlx5r_qp *qp, bool insist)
 {
-	bool insist = was_never_handed_out(ibqp) || mlx5r_must_destroy(udata);
-	struct mlx5r_dev *dev = to_mlx5r_dev(ibqp->device);
-	struct mlx5r_qp *qp = to_mlx5r_qp(ibqp);
+	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
 	int err;
-
-	/* ib_core has let go of the counter, even if unbinding failed. */
-	mutex_lock(&qp->lock);
-	ibqp->counter = NULL;
-	qp->bound_set = 0;
-	mutex_unlock(&qp->lock);
 
 	if (qp->type == MLX5R_QPT_DCT)
 		return mlx5r_dct_destroy(qp, insist);
@@ -600,9 +592,31 @@ int mlx5r_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 		return err;
 
 	/* Firmware may have given the number to another QP by now. */
-	xa_cmpxchg_irq(&dev->qps, qp->qpn, ibqp, NULL, 0);
+	xa_cmpxchg_irq(&dev->qps, qp->qpn, &qp->ibqp, NULL, 0);
 	release(qp, qp->ring.context);
 	return 0;
+}
+
+int mlx5r_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	bool insist = was_never_handed_out(ibqp) || verbena_is_teardown(udata);
+	struct mlx5r_qp *qp = to_mlx5r_qp(ibqp);
+	int err;
+
+	/* ib_core has let go of the counter, even if unbinding failed. */
+	mutex_lock(&qp->lock);
+	ibqp->counter = NULL;
+	qp->bound_set = 0;
+	qp->is_going = true;
+	mutex_unlock(&qp->lock);
+
+	err = destroy(qp, insist);
+	if (err) {
+		mutex_lock(&qp->lock);
+		qp->is_going = false;
+		mutex_unlock(&qp->lock);
+	}
+	return err;
 }
 
 static int change_membership(struct ib_qp *ibqp, u16 opcode,
@@ -624,7 +638,12 @@ int mlx5r_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	return change_membership(ibqp, MLX5_CMD_OP_ATTACH_TO_MCG, gid);
 }
 
+/* ib_uverbs has forgotten the membership, so no caller can try again. */
 int mlx5r_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
-	return change_membership(ibqp, MLX5_CMD_OP_DETACH_FROM_MCG, gid);
+	int err = change_membership(ibqp, MLX5_CMD_OP_DETACH_FROM_MCG, gid);
+
+	if (err && err != -ETIMEDOUT)
+		err = change_membership(ibqp, MLX5_CMD_OP_DETACH_FROM_MCG, gid);
+	return err;
 }

@@ -136,8 +136,9 @@ struct mlx5r_qp {
 	struct mlx5r_wq rq;
 	u32 bfreg;
 
-	/* Guards the next five, and a DCT. Held across commands. */
+	/* Guards the next six, and a DCT. Held across commands. */
 	struct mutex lock;
+	bool is_going; /* older cores let a bind find a QP that is destroyed */
 	enum ib_qp_state state;
 	int access;
 	u8 responder_depth;
@@ -244,6 +245,7 @@ int mlx5r_ring_hold_uar(struct mlx5r_ring *ring, u32 number);
 int mlx5r_ring_alloc(struct mlx5r_dev *dev, struct mlx5r_ring *ring,
 		     size_t size);
 void mlx5r_ring_release(struct mlx5r_dev *dev, struct mlx5r_ring *ring);
+void mlx5r_undo_create(struct mlx5r_dev *dev, int err, struct mlx5r_ring *ring);
 int mlx5r_finish_destroy(struct mlx5r_dev *dev, int err, bool insist,
 			 struct mlx5r_ring *ring, const char *what, u32 number);
 struct mlx5r_ring_layout mlx5r_ring_layout(const struct mlx5r_ring *ring);

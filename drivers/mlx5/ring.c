@@ -157,6 +157,27 @@ void mlx5r_ring_release(struct mlx5r_dev *dev, struct mlx5r_ring *ring)
 	}
 }
 
+static void abandon(struct mlx5r_ring *ring)
+{
+	if (ring->context)
+		verbena_record_disown(&ring->user_record);
+}
+
+/*
+ * Disposes of a ring whose queue could not be created, and leaves it all zero.
+ * A command that timed out may yet run, so its queue keeps the memory.
+ */
+void mlx5r_undo_create(struct mlx5r_dev *dev, int err, struct mlx5r_ring *ring)
+{
+	if (err == -ETIMEDOUT) {
+		mlx5r_abandon_late(dev, "queue");
+		abandon(ring);
+	} else {
+		mlx5r_ring_release(dev, ring);
+	}
+	memset(ring, 0, sizeof(*ring));
+}
+
 /**
  * mlx5r_finish_destroy() - Dispose of a ring after its queue's destroy command
  * @dev: the device
@@ -179,8 +200,7 @@ int mlx5r_finish_destroy(struct mlx5r_dev *dev, int err, bool insist,
 		return err;
 
 	mlx5r_abandon(dev, what, number);
-	if (ring->context)
-		verbena_record_disown(&ring->user_record);
+	abandon(ring);
 	return 0;
 }
 

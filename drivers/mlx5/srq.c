@@ -98,7 +98,7 @@ static int create_in_firmware(struct mlx5r_dev *dev, struct mlx5r_srq *srq,
 	kvfree(in);
 out:
 	if (err)
-		mlx5r_ring_release(dev, &srq->ring);
+		mlx5r_undo_create(dev, err, &srq->ring);
 	return err;
 }
 
@@ -224,7 +224,7 @@ int mlx5r_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	struct mlx5r_srq *srq = to_mlx5r_srq(ibsrq);
 	int err;
 
-	err = destroy(dev, srq, mlx5r_must_destroy(udata));
+	err = destroy(dev, srq, verbena_is_teardown(udata));
 	if (err)
 		return err;
 

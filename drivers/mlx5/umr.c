@@ -222,7 +222,10 @@ static int post(struct mlx5r_dev *dev, u32 key,
 	struct mlx5r_umr *umr = &dev->umr;
 	int err;
 
-	err = mlx5r_is_dead(dev->mdev) ? -EIO : get_running(dev);
+	if (mlx5r_is_dead(dev->mdev) || mlx5r_is_silent(dev->mdev))
+		return -EIO;
+
+	err = get_running(dev);
 	if (err)
 		return err;
 

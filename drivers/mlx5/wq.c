@@ -74,7 +74,7 @@ static int mlx5r_destroy_wq(struct ib_wq *ibwq, struct ib_udata *udata)
 	int err;
 
 	err = mlx5r_eth_queue_destroy(to_mlx5r_dev(ibwq->device), &wq->rq,
-				      mlx5r_must_destroy(udata));
+				      verbena_is_teardown(udata));
 	if (!err)
 		kfree(wq);
 	return err;

@@ -9,6 +9,23 @@ struct mlx5_ifc_numbered_bits {
 	u8 skip_60[0x20];
 };
 
+/* mlx5_core looks every 2 to 3 s, so this outlasts a command's time-out. */
+#define SILENT_AFTER_MISSES 30
+
+/*
+ * Whether firmware's heartbeat has stopped for good. mlx5_core only logs that,
+ * and lets each further command wait for its own time-out.
+ */
+bool mlx5r_is_silent(const struct mlx5_core_dev *mdev)
+{
+	const struct mlx5_core_health *health = &mdev->priv.health;
+
+	/* The misses stand until the next look, even after a recovery. */
+	return READ_ONCE(health->miss_counter) >= SILENT_AFTER_MISSES &&
+	       !mlx5r_is_dead(mdev) &&
+	       ioread32be(health->health_counter) == READ_ONCE(health->prev);
+}
+
 /**
  * mlx5r_cmd_create() - Have firmware make an object
  * @mdev: the device
@@ -24,6 +41,9 @@ int mlx5r_cmd_create(struct mlx5_core_dev *mdev, u16 opcode, void *in,
 {
 	u32 out[MLX5_ST_SZ_DW(numbered)] = {};
 	int err;
+
+	if (mlx5r_is_silent(mdev))
+		return -EIO;
 
 	MLX5_SET(numbered, in, opcode, opcode);
 	err = mlx5_cmd_exec(mdev, in, size, out, sizeof(out));

@@ -5,6 +5,7 @@
 
 #include "layouts.h"
 
+bool mlx5r_is_silent(const struct mlx5_core_dev *mdev);
 int mlx5r_cmd_create(struct mlx5_core_dev *mdev, u16 opcode, void *in,
 		     size_t size, u32 *number);
 int mlx5r_cmd_alloc(struct mlx5_core_dev *mdev, u16 opcode, u32 *number);
