@@ -4,7 +4,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 PYTHON ?= python3
 
 .PHONY: modules clean kernel-headers demo lint test test-all conformance \
-	coverage bench benchmark deb help
+	coverage fuzz bench benchmark deb help
 
 modules clean: kernel-headers
 	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
@@ -33,6 +33,10 @@ benchmark:
 coverage:
 	@$(PYTHON) -m selftests.coverage $(if $(NIC),--nic $(NIC))
 
+fuzz:
+	@$(PYTHON) -m selftests.fuzz $(if $(TARGET),--target $(TARGET)) \
+		$(if $(DURATION),--seconds $(DURATION))
+
 test:
 	@$(PYTHON) -m selftests.suite $(TESTS)
 
@@ -52,5 +56,6 @@ help:
 	@echo 'lint         the linters and type checkers alone'
 	@echo 'conformance  compare what our driver and the in-tree one do'
 	@echo 'coverage     line coverage on the debug kernel; NIC=efa, mlx5 or hns selects'
+	@echo 'fuzz         libFuzzer on the models; TARGET selects, DURATION is in seconds'
 	@echo 'bench        count and time each verb under both drivers; NIC and PART select'
 	@echo 'benchmark    time create_qp on the HIP08 model under both drivers'

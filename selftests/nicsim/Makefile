@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # make O=DIR [MLX5_IFC=DIR] [SANITIZE=1] [unit]: builds DIR/nicsim or
 # DIR/unit-tests. MLX5_IFC is include/linux/mlx5 of Linux 6.12's headers.
+# make O=DIR MLX5_IFC=DIR CC=clang fuzzers: builds DIR/fuzz-*.
 
 ifeq ($(O),)
 $(error Name a directory for the output with O=DIR)
@@ -17,6 +18,11 @@ ifeq ($(SANITIZE),1)
 variant := sanitized
 flags += -fsanitize=address,undefined -fno-sanitize-recover=all
 endif
+ifeq ($(MAKECMDGOALS),fuzzers)
+variant := fuzzed
+flags += -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+	 -Wno-c23-extensions -Wno-missing-field-initializers
+endif
 
 ifeq ($(MLX5_IFC),)
 $(info Leaving out the mlx5 model: MLX5_IFC names no folder with mlx5_ifc.h)
@@ -32,14 +38,22 @@ models := $(call objects,control.c fault_settings.c core/*.c pci/*.c \
 			 transport/*.c efa/*.c mlx5/*.c hns/*.c)
 main := $(call objects,main.c)
 tests := $(call objects,tests/*.c)
+rigs := $(call objects,tests/checks.c tests/machine.c tests/*_rig.c \
+		       tests/efa_endpoint.c)
+fuzz := $(call objects,fuzz/*.c)
+decoders := messages commands wqes
+fuzzers := $(decoders:%=$(O)/fuzz-%)
 
-.PHONY: all unit
+.PHONY: all unit fuzzers
 all: $(O)/nicsim
 unit: $(O)/unit-tests
+fuzzers: $(fuzzers)
 
 $(O)/nicsim: $(main)
 $(O)/unit-tests: $(tests)
-$(O)/nicsim $(O)/unit-tests: $(models) $(O)/$(variant).variant
+$(fuzzers): $(O)/fuzz-%: $(O)/$(variant)/fuzz/%.o $(rigs) \
+	$(filter-out $(addprefix %/,$(decoders:=.o)),$(fuzz))
+$(O)/nicsim $(O)/unit-tests $(fuzzers): $(models) $(O)/$(variant).variant
 	$(CC) $(flags) $(LDFLAGS) -o $@ $(filter %.o,$^)
 
 $(O)/$(variant).variant:
@@ -51,4 +65,4 @@ $(O)/$(variant)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(flags) -MD -MP -c -o $@ $<
 
--include $(patsubst %.o,%.d,$(models) $(main) $(tests))
+-include $(patsubst %.o,%.d,$(models) $(main) $(tests) $(fuzz))

@@ -56,7 +56,8 @@ static int check_struck(struct nic *nic, const char *value,
 {
 	if (!is_one(value, error))
 		return -1;
-	if (nic->faults.commands.count || nic->faults.resets.count)
+	if (nic->faults.commands.count || nic->faults.resets.count ||
+	    nic->faults.storm_events)
 		return message_add(error, "a fault is still waiting");
 	return 0;
 }

@@ -16,6 +16,7 @@ enum {
 	REGISTER_NODE_DESCRIPTION = 0x6001,
 	REGISTER_HOST_ENDIANNESS = 0x7004,
 	REGISTER_RESOURCE_DUMP = 0xc000,
+	REGISTER_DEFAULT_TIMEOUTS = 0xc00e,
 };
 
 #define STATUS_UP		1
@@ -151,6 +152,9 @@ bool mlx5_access_register(struct mlx5_command *command)
 		return !is_write;
 	case REGISTER_PVLC:
 		IFC_SET(pvlc_reg, out, vl_hw_cap, IB_VL_0_TO_3);
+		return !is_write;
+	case REGISTER_DEFAULT_TIMEOUTS:
+		/* Zeroes leave the driver its own. */
 		return !is_write;
 	case REGISTER_NODE_DESCRIPTION:
 		if (is_write)

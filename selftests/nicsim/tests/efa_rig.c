@@ -1,24 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include "tests/efa_rig.h"
 
 /* The tests write firmware fields without converting them. */
 static_assert(__BYTE_ORDER == __LITTLE_ENDIAN);
 
-static struct rig rigs[2];
-static unsigned int rig_count;
-
-static void destroy_rigs(void)
-{
-	for (unsigned int i = 0; i < rig_count; i++) {
-		efa_nic_type.destroy(rigs[i].nic);
-		rigs[i].nic = NULL;
-	}
-}
+static struct rig rigs[MAX_MACHINES];
 
 static void apply(struct rig *rig, const char *setting, enum setting_time now)
 {
@@ -36,20 +25,18 @@ void rig_set(struct rig *rig, const char *setting)
 
 struct rig *rig_create(const char *setting)
 {
-	struct rig *rig = &rigs[rig_count];
+	struct machine *machine = machine_create();
+	struct rig *rig = &rigs[machine->host.index];
 
-	check(rig_count < ARRAY_SIZE(rigs));
-	rig->machine = machine_create();
-	rig->nic = efa_nic_type.create(&rig->machine->host, &test_fabric);
-	if (!rig_count++)
-		atexit(destroy_rigs);
+	*rig = (struct rig){ .machine = machine };
+	rig->nic = machine_add_nic(machine, &efa_nic_type);
 	if (setting)
 		apply(rig, setting, SETTING_AT_START);
 	machine_plug(rig->machine, &rig->nic->pci);
 
 	for (size_t i = 0; i < ARRAY_SIZE(rig->vector_fds); i++) {
 		rig->vector_fds[i] = eventfd(0, EFD_NONBLOCK);
-		pci_set_vector(&rig->nic->pci, i, dup(rig->vector_fds[i]));
+		pci_set_vector(&rig->nic->pci, i, rig->vector_fds[i]);
 	}
 	rig->read_reply = machine_alloc(rig->machine, PAGE);
 	return rig;

@@ -14,7 +14,7 @@
 struct rig {
 	struct machine *machine;
 	struct nic *nic;
-	int vector_fds[2];
+	int vector_fds[2]; /* the NIC closes them */
 	u64 read_reply;
 	struct efa_ring aq, acq, aenq;
 	struct efa_acq_entry reply; /* the latest */

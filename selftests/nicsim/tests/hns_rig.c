@@ -12,9 +12,7 @@
 /* Data pages of 32 KiB, so that the first has all that the tests use. */
 #define TABLE_PAGE_SHIFT 3
 
-/* They stay reachable, so that only real leaks are reported. */
-static struct hip rigs[4];
-static unsigned int rig_count;
+static struct hip rigs[MAX_MACHINES];
 
 void hip_set(struct hip *rig, const char *setting)
 {
@@ -315,11 +313,11 @@ struct hip *hip_create(enum hip_revision revision, const char *setting)
 		[HIP09] = &hns_hip09_nic_type,
 		[HIP09_VF] = &hns_vf_nic_type,
 	};
-	struct hip *rig = &rigs[rig_count++];
+	struct machine *machine = machine_create();
+	struct hip *rig = &rigs[machine->host.index];
 
-	rig->machine = machine_create();
-	rig->revision = revision;
-	rig->nic = types[revision]->create(&rig->machine->host, &test_fabric);
+	*rig = (struct hip){ .machine = machine, .revision = revision };
+	rig->nic = machine_add_nic(machine, types[revision]);
 	if (setting)
 		hip_set(rig, setting);
 	machine_plug(rig->machine, &rig->nic->pci);

@@ -9,19 +9,25 @@
 struct loop test_loop;
 struct fabric test_fabric;
 
-static struct machine machines[4];
+static struct machine machines[MAX_MACHINES];
 static unsigned int machine_count;
 static struct trace trace;
 static char *traced;
 static size_t traced_size;
 
-static void check_no_violations(void)
+static void check_and_destroy(void)
 {
 	for (unsigned int i = 0; i < machine_count; i++) {
 		if (machines[i].host.violations)
 			test_fail(__FILE__, __LINE__, "violation: %s",
 				  machines[i].host.last_violation.text);
 	}
+	machines_destroy();
+}
+
+static void __attribute__((constructor)) check_at_exit(void)
+{
+	atexit(check_and_destroy);
 }
 
 struct machine *machine_create(void)
@@ -33,12 +39,11 @@ struct machine *machine_create(void)
 		loop_init(&test_loop);
 		fabric_init(&test_fabric);
 		trace.file = open_memstream(&traced, &traced_size);
-		atexit(check_no_violations);
 	}
-	machine->host = (struct host){
-		.index = machine_count++,
-		.loop = &test_loop,
-		.trace = &trace,
+	*machine = (struct machine){
+		.host.index = machine_count++,
+		.host.loop = &test_loop,
+		.host.trace = &trace,
 	};
 	machine->ram_fd = memfd_create("ram", 0);
 	check(!ftruncate(machine->ram_fd, RAM_SIZE));
@@ -46,6 +51,29 @@ struct machine *machine_create(void)
 			    machine->ram_fd, 0);
 	check(machine->ram != MAP_FAILED);
 	return machine;
+}
+
+struct nic *machine_add_nic(struct machine *machine,
+			    const struct nic_type *type)
+{
+	machine->nic = type->create(&machine->host, &test_fabric);
+	return machine->nic;
+}
+
+void machines_destroy(void)
+{
+	if (!machine_count)
+		return;
+	while (machine_count) {
+		struct machine *machine = &machines[--machine_count];
+
+		if (machine->nic)
+			machine->nic->type->destroy(machine->nic);
+		munmap(machine->ram, RAM_SIZE);
+		close(machine->ram_fd);
+	}
+	fclose(trace.file);
+	free(traced);
 }
 
 void machine_plug(struct machine *machine, struct pci_function *pci)

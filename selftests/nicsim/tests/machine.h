@@ -6,16 +6,19 @@
 #ifndef NICSIM_TESTS_MACHINE_H
 #define NICSIM_TESTS_MACHINE_H
 
+#include "nic.h"
 #include "tests/harness.h"
-#include "transport/fabric.h"
 
 #define PAGE	 (4 * KIB)
 #define RAM_BASE 0x100000000ULL
 #define RAM_SIZE (64 * MIB)
 #define UNMAPPED 0x7000000ULL
 
+#define MAX_MACHINES 4
+
 struct machine {
 	struct host host;
+	struct nic *nic;
 	int ram_fd;
 	u8 *ram;
 	u64 ram_used;
@@ -25,6 +28,11 @@ extern struct loop test_loop;
 extern struct fabric test_fabric;
 
 struct machine *machine_create(void);
+struct nic *machine_add_nic(struct machine *machine,
+			    const struct nic_type *type);
+/* Takes their NICs too, and forgets violations. The next machine is host 0. */
+void machines_destroy(void);
+
 /* Maps all RAM for @pci and lets it master the bus. */
 void machine_plug(struct machine *machine, struct pci_function *pci);
 

@@ -11,9 +11,7 @@
 #define ASYNC_EVENTS \
 	(~(BIT_ULL(MLX5_EVENT_COMMANDS) | BIT_ULL(MLX5_EVENT_COMPLETION)))
 
-/* They stay reachable, so that only real leaks are reported. */
-static struct cx rigs[2];
-static unsigned int rig_count;
+static struct cx rigs[MAX_MACHINES];
 
 void cx_write(struct cx *rig, u64 offset, const void *data, u32 size)
 {
@@ -181,10 +179,11 @@ static void create_region(struct cx *rig)
 
 struct cx *cx_create(const char *setting)
 {
-	struct cx *rig = &rigs[rig_count++];
+	struct machine *machine = machine_create();
+	struct cx *rig = &rigs[machine->host.index];
 
-	rig->machine = machine_create();
-	rig->nic = mlx5_ib_nic_type.create(&rig->machine->host, &test_fabric);
+	*rig = (struct cx){ .machine = machine };
+	rig->nic = machine_add_nic(machine, &mlx5_ib_nic_type);
 	machine_plug(rig->machine, &rig->nic->pci);
 	if (setting)
 		apply(rig, setting, SETTING_ANY_TIME);
