@@ -14,7 +14,7 @@ from pathlib import Path
 from .lab import build, cache, kernels, nics, process, toolbox
 from .suite import kselftests
 
-REQUIRED_PERCENT = 85
+REQUIRED_PERCENT = 90
 
 # Each folder of drivers/ that is for one family, and the NICs that it drives.
 FAMILIES = {"efa": ("efa",), "mlx5": ("mlx5", "mlx5-ib"),

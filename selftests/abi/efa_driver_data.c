@@ -8,6 +8,7 @@
 #include "lib/driver_data.h"
 #include "lib/efa.h"
 #include "lib/efa_uverbs.h"
+#include "lib/host.h"
 
 static const struct efa_ibv_alloc_ucontext_cmd context_request = {
 	.supported_caps = EFA_CONTEXT_CAPS,
@@ -156,6 +157,7 @@ static const struct verb verbs[] = {
 	},
 	[CREATE_CQ] = {
 		.call = create_cq,
+		CORE_REQUEST(cq.core),
 		.request = &cq.request,
 		.request_size = sizeof(cq.request),
 		.shortest_request = end_of(struct efa_ibv_create_cq, num_sub_cqs),
@@ -169,6 +171,7 @@ static const struct verb verbs[] = {
 	},
 	[CREATE_QP] = {
 		.call = create_qp,
+		CORE_REQUEST(qp.core),
 		.request = &qp.request,
 		.request_size = sizeof(qp.request),
 		.shortest_request = end_of(struct efa_ibv_create_qp, driver_qp_type),
@@ -238,6 +241,13 @@ static void destroy_verbs_ignore_driver_data(void)
 	assert_filled(data, ROOM, POISON);
 }
 
+static void random_requests(void)
+{
+	drop_privileges();
+	set_up();
+	assert_random_requests(verbs, ARRAY_SIZE(verbs));
+}
+
 const struct test tests[] = {
 	TEST_WITH(request_lengths, "get_context", GET_CONTEXT),
 	TEST_WITH(unknown_tail, "get_context", GET_CONTEXT),
@@ -272,5 +282,6 @@ const struct test tests[] = {
 	TEST_WITH(response_lengths, "modify_qp", MODIFY_QP),
 	TEST_WITH(bad_addresses, "modify_qp", MODIFY_QP),
 	TEST(destroy_verbs_ignore_driver_data),
+	TEST(random_requests),
 	{},
 };

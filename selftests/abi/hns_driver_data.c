@@ -3,6 +3,7 @@
  * Driver data of every length, in both directions, for each hns verb. The
  * expectations are the behaviour of the newest in-tree driver.
  */
+#include <string.h>
 #include <unistd.h>
 
 #include "lib/driver_data.h"
@@ -153,6 +154,7 @@ static const struct verb verbs[] = {
 	},
 	[CREATE_CQ] = {
 		.call = create_cq,
+		CORE_REQUEST(cq.core),
 		.request = &cq.request,
 		.request_size = sizeof(cq.request),
 		.shortest_request = end_of(struct hns_roce_ib_create_cq, db_addr),
@@ -160,6 +162,7 @@ static const struct verb verbs[] = {
 	},
 	[CREATE_SRQ] = {
 		.call = create_srq,
+		CORE_REQUEST(srq.core),
 		.request = &srq.request,
 		.request_size = sizeof(srq.request),
 		.shortest_request = end_of(struct hns_roce_ib_create_srq, que_addr),
@@ -167,6 +170,7 @@ static const struct verb verbs[] = {
 	},
 	[CREATE_QP] = {
 		.call = create_qp,
+		CORE_REQUEST(qp.core),
 		.request = &qp.request,
 		.request_size = sizeof(qp.request),
 		.shortest_request = end_of(struct hns_roce_ib_create_qp, reserved),
@@ -278,6 +282,18 @@ static void unaligned_queues_are_refused(void)
 	assert_errno(create_qp(NULL), EINVAL);
 }
 
+static void random_requests(void)
+{
+	struct verb offered[ARRAY_SIZE(verbs)];
+
+	drop_privileges();
+	set_up();
+	memcpy(offered, verbs, sizeof(verbs));
+	if (!has_datagrams())
+		offered[CREATE_AH].call = NULL;
+	assert_random_requests(offered, ARRAY_SIZE(offered));
+}
+
 const struct test tests[] = {
 	TEST_WITH(every_length, "get_context", GET_CONTEXT),
 	TEST_WITH(every_length, "query_device", QUERY_DEVICE),
@@ -292,5 +308,6 @@ const struct test tests[] = {
 	TEST(wrong_shapes_are_refused),
 	TEST(hip08_has_no_datagrams),
 	TEST(unaligned_queues_are_refused),
+	TEST(random_requests),
 	{},
 };

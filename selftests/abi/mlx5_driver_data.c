@@ -13,6 +13,8 @@
 static struct mlx5_raw raw;
 static struct mlx5_raw_cq cq;
 static struct mlx5_raw_qp qp;
+static struct ib_uverbs_create_srq srq_core = { .max_wr = RAW_DEPTH - 1,
+ .max_sge = 1 };
 static struct mlx5_ib_create_srq srq_request;
 static struct mlx5_ib_resize_cq resize_request;
 static const struct mlx5_ib_alloc_mw mw_request;
@@ -23,6 +25,7 @@ static void set_up(void)
 	raw = mlx5_raw_open();
 	cq = mlx5_raw_cq_defaults();
 	qp = mlx5_raw_qp_defaults(&raw);
+	srq_core.pd_handle = raw.pd;
 	srq_request.buf_addr = cq.request.buf_addr;
 	srq_request.db_addr = cq.request.db_addr;
 	resize_request.buf_addr = qp.request.buf_addr;
@@ -126,15 +129,12 @@ static int resize_cq(const struct uverbs_io *driver)
 
 static int create_srq(const struct uverbs_io *driver)
 {
-	struct ib_uverbs_create_srq request = { .pd_handle = raw.pd,
-						.max_wr = RAW_DEPTH - 1,
-						.max_sge = 1 };
 	struct ib_uverbs_create_srq_resp response;
 
 	return destroy_if_created(
 		&raw.file,
 		uverbs_command(&raw.file, IB_USER_VERBS_CMD_CREATE_SRQ,
-			       UVERBS_IO(&request, &response), driver),
+			       UVERBS_IO(&srq_core, &response), driver),
 		IB_USER_VERBS_CMD_DESTROY_SRQ, &response.srq_handle);
 }
 
@@ -225,6 +225,7 @@ static const struct verb verbs[] = {
 	},
 	[CREATE_CQ] = {
 		.call = create_cq,
+		CORE_REQUEST(cq.core),
 		.request = &cq.request,
 		.request_size = sizeof(cq.request),
 		.shortest_request = end_of(struct mlx5_ib_create_cq, cqe_comp_res_format),
@@ -239,6 +240,7 @@ static const struct verb verbs[] = {
 	},
 	[CREATE_SRQ] = {
 		.call = create_srq,
+		CORE_REQUEST(srq_core),
 		.request = &srq_request,
 		.request_size = sizeof(srq_request),
 		.shortest_request = end_of(struct mlx5_ib_create_srq, flags),
@@ -247,6 +249,7 @@ static const struct verb verbs[] = {
 	},
 	[CREATE_QP] = {
 		.call = create_qp,
+		CORE_REQUEST(qp.core),
 		.request = &qp.request,
 		.request_size = sizeof(qp.request),
 		.shortest_request = offsetof(struct mlx5_ib_create_qp, ece_options),
@@ -347,6 +350,13 @@ static void wrong_values_are_refused(void)
 	assert_mistakes_are_refused(verbs, mistakes, ARRAY_SIZE(mistakes));
 }
 
+static void random_requests(void)
+{
+	drop_privileges();
+	set_up();
+	assert_random_requests(verbs, ARRAY_SIZE(verbs));
+}
+
 const struct test tests[] = {
 	TEST_WITH(every_length, "get_context", GET_CONTEXT),
 	TEST_WITH(every_length, "query_device", QUERY_DEVICE),
@@ -360,5 +370,6 @@ const struct test tests[] = {
 	TEST_WITH(every_length, "create_qp", CREATE_QP),
 	TEST_WITH(every_length, "modify_qp", MODIFY_QP),
 	TEST(wrong_values_are_refused),
+	TEST(random_requests),
 	{},
 };

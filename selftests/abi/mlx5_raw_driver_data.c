@@ -138,6 +138,7 @@ enum {
 static const struct verb verbs[] = {
 	[CREATE_QP] = {
 		.call = create_qp,
+		CORE_REQUEST(qp.core),
 		.request = &qp.request,
 		.request_size = sizeof(qp.request),
 		.shortest_request = offsetof(struct mlx5_ib_create_qp, ece_options),
@@ -147,6 +148,7 @@ static const struct verb verbs[] = {
 	},
 	[CREATE_RSS_QP] = {
 		.call = create_rss_qp,
+		CORE_REQUEST(rss_qp.core),
 		.request = &rss_request,
 		.request_size = sizeof(rss_request),
 		.shortest_request = sizeof(rss_request),
@@ -217,6 +219,12 @@ static void wrong_values_are_refused(void)
 	assert_mistakes_are_refused(verbs, mistakes, ARRAY_SIZE(mistakes));
 }
 
+static void random_requests(void)
+{
+	set_up();
+	assert_random_requests(verbs, ARRAY_SIZE(verbs));
+}
+
 const struct test tests[] = {
 	TEST_WITH(every_length, "create_qp", CREATE_QP),
 	TEST_WITH(every_length, "create_rss_qp", CREATE_RSS_QP),
@@ -224,5 +232,6 @@ const struct test tests[] = {
 	TEST_WITH(every_length, "modify_wq", MODIFY_WQ),
 	TEST_WITH(every_length, "create_table", CREATE_TABLE),
 	TEST(wrong_values_are_refused),
+	TEST(random_requests),
 	{},
 };

@@ -38,6 +38,9 @@ class Conductor:
         word, _, rest = line.decode(errors="replace").strip().partition(" ")
         if word not in self.heard:
             raise LabError(f"host {guest.host}: {rest}")
+        if word == "ready" and guest.host in self.heard["started"]:
+            # Its command has started another kernel, and now runs again.
+            guest.ports["agent"].sendall(b"start\n")
         self.heard[word][guest.host] = rest
 
     def tell(self, word: str) -> None:

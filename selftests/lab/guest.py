@@ -72,7 +72,7 @@ class Guest:
 
     def machine_arguments(self) -> list[str]:
         debug = self.options.debug
-        memory = "2G" if debug else "1G"
+        memory = f"{self.options.gigabytes or (2 if debug else 1)}G"
         peer = (self.host + 1) % self.options.hosts
         console, machine = "ttyS0", (
             "-M", "q35,memory-backend=ram,sata=off,smbus=off,i8042=off",

@@ -20,6 +20,8 @@ class Options:
     # Seconds that the command may take.
     timeout: float | None = None
     cpus: int = 1
+    # Each guest's memory, if it needs more than usual.
+    gigabytes: int = 0
     # A /lib/modules to boot with, instead of one that holds `driver`.
     modules: Path | None = None
     # A kernel image and its initramfs, to boot with `share` as the root.

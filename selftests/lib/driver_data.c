@@ -5,6 +5,7 @@
 
 #include "driver_data.h"
 #include "host.h"
+#include "random.h"
 
 /* Memory that ends @size bytes before an inaccessible page. */
 static uint8_t *before_a_hole(size_t size)
@@ -193,5 +194,97 @@ void assert_mistakes_are_refused(const struct verb *verbs,
 						verb.response_size),
 			     mistakes[i].error);
 		assert_eq(pinned_pages(), pinned);
+	}
+}
+
+bool is_refusal(int error)
+{
+	static const int refusals[] = { EINVAL, EOPNOTSUPP, ENOMEM, EFAULT,
+					EPERM, EACCES, ENOENT, EBADF,
+					ENODATA, ENETUNREACH };
+
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++) {
+		if (error == refusals[i])
+			return true;
+	}
+	return false;
+}
+
+struct attempt {
+	uint8_t core[ROOM], request[ROOM];
+	size_t size, room;
+};
+
+static void spoil(const struct verb *verb, struct attempt *attempt)
+{
+	if (random_one_in(8))
+		attempt->size = random_below(verb->request_size + TAIL_SIZE);
+	if (random_one_in(8))
+		attempt->room = random_below(verb->response_size + TAIL_SIZE);
+	if (random_one_in(2))
+		random_spoil(attempt->core, verb->core_size);
+	for (int fields = random_below(3); fields; fields--)
+		random_spoil(attempt->request, attempt->size);
+}
+
+static int try_attempt(const struct verb *verb, const struct attempt *attempt,
+		       uint8_t *hole)
+{
+	uint8_t response[ROOM];
+	int error;
+
+	memset(response, POISON, ROOM);
+	if (verb->core)
+		memcpy(verb->core, attempt->core, verb->core_size);
+	error = verb->call(&(struct uverbs_io){
+		memcpy(hole - attempt->size, attempt->request, attempt->size),
+		attempt->size, response, attempt->room });
+
+	if (!is_refusal(error))
+		assert_ok(error);
+	assert_filled(response + attempt->room, ROOM - attempt->room, POISON);
+	return error;
+}
+
+/* A request that was accepted is spoilt further, to get past the first checks. */
+static void walk_from_the_valid_request(const struct verb *verb, size_t index)
+{
+	struct attempt valid = { .size = verb->request_size,
+				 .room = verb->response_size };
+	unsigned long rounds = test_setting("TEST_ROUNDS", 40);
+	uint8_t *hole = before_a_hole(ROOM) + ROOM;
+	long pinned = pinned_pages();
+	struct attempt last;
+
+	if (verb->core)
+		memcpy(valid.core, verb->core, verb->core_size);
+	if (verb->request)
+		memcpy(valid.request, verb->request, verb->request_size);
+	last = valid;
+
+	random_start(index);
+	for (unsigned long round = 0; round < rounds; round++) {
+		struct attempt next = random_one_in(16) ? valid : last;
+		int error;
+
+		test_step("verb %zu, round %lu", index, round);
+		spoil(verb, &next);
+		error = try_attempt(verb, &next, hole);
+		if (!error)
+			last = next;
+		if (error != ENOMEM && random_one_in(8))
+			assert_errno(try_attempt(verb, &next, hole), error);
+		assert_eq(pinned_pages(), pinned);
+	}
+	assert_ok(try_attempt(verb, &valid, hole));
+}
+
+void assert_random_requests(const struct verb *verbs, size_t count)
+{
+	require_verbena("is not known to survive random requests");
+	require_disruption();
+	for (size_t i = 0; i < count; i++) {
+		if (verbs[i].call)
+			walk_from_the_valid_request(&verbs[i], i);
 	}
 }

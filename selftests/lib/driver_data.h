@@ -42,7 +42,12 @@ struct verb {
 	bool responds_whole;
 	/* The parts of the response that mean nothing yet. */
 	struct span zero[3];
+	/* The verb's own request, if @call reads it from there. */
+	void *core;
+	size_t core_size;
 };
+
+#define CORE_REQUEST(request) .core = &(request), .core_size = sizeof(request)
 
 /* Returns @error, which is the outcome of creating the object. */
 int destroy_if_created(const struct uverbs *file, int error, uint32_t command,
@@ -71,5 +76,15 @@ struct mistake {
 
 void assert_mistakes_are_refused(const struct verb *verbs,
 				 const struct mistake *mistakes, size_t count);
+
+/* The errnos of a bad request, as opposed to those of a device in trouble. */
+bool is_refusal(int error);
+
+/*
+ * Give each verb TEST_ROUNDS requests that are spoilt at random. It must accept
+ * or refuse each, the same way twice, write only within the room for its
+ * response, and leave no page pinned.
+ */
+void assert_random_requests(const struct verb *verbs, size_t count);
 
 #endif

@@ -26,28 +26,28 @@ void faults_prepare(void)
 	tune_kernel(FAIL_PAGES "ignore-gfp-wait", "N");
 	if (file_exists(FAIL_COPIES))
 		tune_kernel(FAIL_COPIES "verbose", "0");
-	fail_nth_fd = open("/proc/thread-self/fail-nth", O_RDWR);
-	assert_ge(fail_nth_fd, 0);
 }
 
-static void arm(int nth)
+void faults_arm(int nth)
 {
 	char text[16];
 	int length = snprintf(text, sizeof(text), "%d", nth);
 
+	fail_nth_fd = open("/proc/thread-self/fail-nth", O_RDWR);
+	assert_ge(fail_nth_fd, 0);
 	assert_eq(pwrite(fail_nth_fd, text, length, 0), length);
 }
 
-/* Returns whether the fault was injected. */
-static bool disarm(void)
+bool faults_disarm(void)
 {
 	char text[16] = "";
 
 	/* The countdown may also run out inside one of these two calls. */
-	if (pread(fail_nth_fd, text, sizeof(text) - 1, 0) < 0)
-		return true;
-	while (pwrite(fail_nth_fd, "0", 1, 0) < 0)
-		assert_eq(errno, EFAULT);
+	if (pread(fail_nth_fd, text, sizeof(text) - 1, 0) >= 0) {
+		while (pwrite(fail_nth_fd, "0", 1, 0) < 0)
+			assert_eq(errno, EFAULT);
+	}
+	close(fail_nth_fd);
 	return !atoi(text);
 }
 
@@ -62,10 +62,10 @@ void faults_sweep(void *(*create)(void), void (*use_and_destroy)(void *))
 		int error;
 
 		test_step("fault %d", nth);
-		arm(nth);
+		faults_arm(nth);
 		object = create();
 		error = errno;
-		injected = disarm();
+		injected = faults_disarm();
 
 		if (object) {
 			use_and_destroy(object);
@@ -91,9 +91,9 @@ void faults_sweep_probe(int count)
 		int error;
 
 		test_step("fault %d", nth);
-		arm(nth);
+		faults_arm(nth);
 		error = device_bind();
-		disarm();
+		faults_disarm();
 		if (error)
 			failures++;
 		else

@@ -3,8 +3,16 @@
 #ifndef SELFTESTS_FAULTS_H
 #define SELFTESTS_FAULTS_H
 
+#include <stdbool.h>
+
 /* Skips the case unless the kernel can inject faults. */
 void faults_prepare(void);
+
+/* Fail this thread's @nth allocation or user copy from now on. */
+void faults_arm(int nth);
+
+/* Returns whether the fault was injected. */
+bool faults_disarm(void);
 
 /*
  * @create returns an object, or NULL with errno set. It must fail cleanly or

@@ -1,24 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 #include <glob.h>
+#include <grp.h>
 #include <infiniband/verbs.h>
 #include <limits.h>
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <net/if.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "host.h"
+#include "uverbs.h"
 
 #define DEVICE_DIR "/sys/class/infiniband/%s"
+
+#define NOBODY 65534
+#define NOBODY_MAY_LOCK (64 << 20)
 
 #define HNS_MODULE     "hns_roce_hw_v2"
 #define HIP08_REVISION 0x21
@@ -187,6 +195,32 @@ void require_datagrams(void)
 		test_skip("the device lacks UD");
 }
 
+void drop_privileges(void)
+{
+	const struct rlimit lockable = { NOBODY_MAY_LOCK, NOBODY_MAY_LOCK };
+
+	if (geteuid())
+		return;
+
+	assert_ok(setrlimit(RLIMIT_MEMLOCK, &lockable));
+	assert_ok(setgroups(0, NULL));
+	assert_ok(setgid(NOBODY));
+	assert_ok(setuid(NOBODY));
+	/* A change of user clears what the harness has asked for. */
+	assert_ok(prctl(PR_SET_PDEATHSIG, SIGKILL));
+}
+
+struct uverbs uverbs_of(const struct ibv_context *context)
+{
+	struct uverbs file = { context->cmd_fd, RDMA_DRIVER_MLX5 };
+
+	if (is_efa())
+		file.driver_id = RDMA_DRIVER_EFA;
+	if (is_hns())
+		file.driver_id = RDMA_DRIVER_HNS;
+	return file;
+}
+
 /* Returns a descriptor, or -1 with errno set. */
 static __printf(2, 0) int open_path(int flags, const char *format, va_list args)
 {
@@ -336,6 +370,26 @@ long pinned_pages(void)
 	return pages_pinned_by(getpid());
 }
 
+static long memory_statistic(const char *name)
+{
+	FILE *statistics = assert_created(fopen("/proc/vmstat", "re"));
+	char key[64];
+	long value;
+
+	do
+		assert_eq(fscanf(statistics, "%63s %ld", key, &value), 2);
+	while (strcmp(key, name));
+	fclose(statistics);
+	return value;
+}
+
+long pages_pinned_on_host(void)
+{
+	assert_ok(write_text("1", "/proc/sys/vm/stat_refresh"));
+	return memory_statistic("nr_foll_pin_acquired") -
+	       memory_statistic("nr_foll_pin_released");
+}
+
 static int tell_driver(const struct binding *binding, const char *action)
 {
 	return write_text(basename(binding->device), "%s/%s", binding->driver,
@@ -396,6 +450,9 @@ void device_wait_until_active(void)
 
 void function_configure(void)
 {
+	while (!device_incarnation())
+		test_wait_for("the device");
+
 	/* The netdev is new, and only the lab's address for it is known. */
 	if (netdev_name()) {
 		run_program("ip address replace 192.168.78.%d/24 dev %s",

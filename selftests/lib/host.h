@@ -33,6 +33,13 @@ void require_verbena(const char *intree_behaviour);
 void require_disruption(void);
 void require_datagrams(void);
 
+/* Go on as the user nobody, who may lock 64 MiB, if the case runs as root. */
+void drop_privileges(void);
+
+/* For raw requests about the objects of @context. */
+struct ibv_context;
+struct uverbs uverbs_of(const struct ibv_context *context);
+
 /* Paths are printf formats. The text is valid until the next read. */
 __printf(1, 2) bool file_exists(const char *path, ...);
 __printf(1, 2) const char *read_text(const char *path, ...);
@@ -55,6 +62,9 @@ int pinning_errno(int error);
 /* The pages that a process, or this one, has pinned for DMA. */
 long pages_pinned_by(pid_t pid);
 long pinned_pages(void);
+
+/* Those of all processes, even the ones that have ended. */
+long pages_pinned_on_host(void);
 
 /*
  * Unbinding and binding the RDMA driver return 0 or an errno. That of hns is on

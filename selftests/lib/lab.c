@@ -35,22 +35,56 @@ void require_model(void)
 }
 
 /* As lab-set and lab-mark do it, but emulated processes are slow to start. */
-static __printf(2, 0) void tell_model(const char *verb, const char *format,
-				      va_list args)
+static const char *ask_model(const char *verb, const char *text)
 {
 	int lock = open(MODEL_PORT ".lock", O_WRONLY | O_CREAT, 0600);
-	char text[512], answer[16] = "";
+	static __thread char answer[4096];
 	FILE *port;
 
-	vsnprintf(text, sizeof(text), format, args);
 	assert_ok(flock(lock, LOCK_EX));
 	port = assert_created(fopen(MODEL_PORT, "r+e"));
 	assert_ge(dprintf(fileno(port), "%s %s\n", verb, text), 0);
 	assert_created(fgets(answer, sizeof(answer), port));
-	if (strcmp(answer, "ok\n"))
-		fail_at(ASSERTION(text), "the model refuses");
 	fclose(port);
 	close(lock);
+	answer[strcspn(answer, "\n")] = '\0';
+	return strcmp(answer, "ok") ? answer : NULL;
+}
+
+static __printf(2, 0) void tell_model(const char *verb, const char *format,
+				      va_list args)
+{
+	const char *refusal;
+	char text[512];
+
+	vsnprintf(text, sizeof(text), format, args);
+	refusal = ask_model(verb, text);
+	if (refusal)
+		fail_at(ASSERTION(text), "the model says: %s", refusal);
+}
+
+const char *lab_try_set(const char *setting)
+{
+	return ask_model("set", setting);
+}
+
+static void forget_faults(const char *unused __attribute__((unused)))
+{
+	lab_set("clear-faults=1");
+}
+
+void lab_forget_faults_at_end(void)
+{
+	require_model();
+	test_defer(forget_faults, "");
+}
+
+bool lab_fault_has_struck(void)
+{
+	if (!lab_try_set("check-struck=1"))
+		return true;
+	lab_set("clear-faults=1");
+	return false;
 }
 
 void lab_set(const char *format, ...)

@@ -16,6 +16,15 @@ void require_model(void);
 /* Change a model setting. The caller undoes it. */
 __printf(1, 2) void lab_set(const char *format, ...);
 
+/* The same, but returns the model's refusal, or NULL. */
+const char *lab_try_set(const char *setting);
+
+/* Skips the case on a real NIC. */
+void lab_forget_faults_at_end(void);
+
+/* Whether the faults that wait for a command have met it. If not, they go. */
+bool lab_fault_has_struck(void);
+
 /* Apply @setting to the model, and @restore once the case is over. */
 void lab_set_until_end(const char *setting, const char *restore);
 

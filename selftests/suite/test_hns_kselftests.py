@@ -42,7 +42,8 @@ NEED_DATAGRAMS = {
 NEED_HIP09 = {
     *NEED_DATAGRAMS,
     *NEED_FAST_REGISTRATION,
-    *cases("abi/hns_mmap", "each_qp_has_a_window_of_its_own"),
+    *cases("abi/hns_mmap", "each_qp_has_a_window_of_its_own",
+           "a_mapped_window_goes_to_no_other_qp"),
     *cases("hns/capabilities", "with_virtual_functions"),
     *cases("hns/congestion", "the_choice_reaches_firmware.dcqcn",
            "the_choice_reaches_firmware.ldcp",
@@ -83,7 +84,9 @@ TOO_LARGE_FOR_THE_IOMMU = cases("hns/mr", "large_region")
 
 BEYOND_THE_INTREE_DRIVER = {
     *BEYOND_THE_INTREE_HNS,
-    *cases("abi/hns_driver_data", "unaligned_queues_are_refused"),
+    *cases("abi/hns_driver_data", "unaligned_queues_are_refused",
+           "random_requests"),
+    *cases("abi/hns_mmap", "a_mapped_window_goes_to_no_other_qp"),
     *cases("hns/events", "ecc_errors_are_repaired"),
     *cases("hns/firmware", "destroying_each_object", "reregistering",
            "destroying_with_the_context", "a_refused_flush_is_tried_again"),

@@ -16,6 +16,7 @@ NOT_ON_6_1 = NEED_FAULT_INJECTION | cases(
     "efa/mr", "dmabuf.few_pages", "dmabuf.many_pages", "dmabuf_refusals")
 
 BEYOND_THE_INTREE_DRIVER = {
+    *cases("abi/efa_driver_data", "random_requests"),
     *cases("verbs/hotplug", "unbind_under_an_application",
            "unbind_during_commands"),
     *cases("efa/events", "fatal_event", "fatal_event_wakes_a_waiting_command",

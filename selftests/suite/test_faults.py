@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The programs in faults/, and the fuzzers of the models."""
+from .. import fuzz
+from .kselftests import cases
+from .stress import StressTest
+from .support import LabTest, full
+
+LIES = ("faults/lies",)
+NOT_ON_MLX5 = cases("faults/lies", "a_reply_names_another_command")
+STORM = ("faults/hardship:a_storm_of_completion_events",)
+
+
+@full
+class Sweeps(StressTest):
+    def sweep(self, nic):
+        self.check(nic, "debug", ["faults/sweeps", "faults/hardship"])
+
+    def test_efa(self):
+        self.sweep("efa")
+
+    def test_mlx5_roce(self):
+        self.sweep("mlx5")
+
+    def test_mlx5_infiniband(self):
+        self.sweep("mlx5-ib")
+
+    def test_hip08(self):
+        self.sweep("hns")
+
+    def test_hip09(self):
+        self.sweep("hns09")
+
+
+@full
+class Lies(StressTest):
+    def test_efa(self):
+        self.check("efa", "debug", LIES)
+
+    def test_mlx5(self):
+        self.check("mlx5-ib", "debug", LIES, NOT_ON_MLX5)
+
+    def test_hns(self):
+        self.check("hns09", "debug", LIES)
+
+    def test_late_mlx5(self):
+        """Late objects keep their memory, which kmemleak would report."""
+        self.check("mlx5-ib", "6.12", ["faults/mlx5_timeouts"])
+
+
+@full
+class SoftLockups(StressTest):
+    """The debug kernel's IOMMU would take hours over such regions."""
+
+    def endure(self, nic):
+        self.check(nic, "6.12", [*STORM, "faults/vast_regions"], cpus=1,
+                   gigabytes=6, environment="TEST_EVENTS=100000")
+
+    def test_efa(self):
+        self.endure("efa")
+
+    def test_mlx5(self):
+        self.endure("mlx5")
+
+    def test_hns(self):
+        self.endure("hns09")
+
+
+@full
+class Fuzzers(LabTest):
+    def test_seeded_inputs(self):
+        for target in fuzz.TARGETS:
+            with self.subTest(target):
+                _, at_first = fuzz.run(target, self.scratch(), "-runs=0")
+                _, edges = fuzz.run(target, self.scratch(), "-seed=1",
+                                    "-runs=5000")
+                self.assertGreater(edges, 2 * at_first)
