@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from xml.sax.saxutils import escape
 
-from .results import Ratio, Results
+from .results import Ratio, Results, p10
 from .session import SLOW
 
 LABELS, PANEL, GAP, TOP, ROW = 170, 150, 14, 70, 17
@@ -49,7 +49,7 @@ def panel(results: Results, measures: Sequence[str]) -> Iterator[str]:
         yield text(place(tick), bottom + 14, f"{tick:g}", "middle")
     for row, measure in enumerate(measures):
         if series := results.find(measure, SLOW):
-            yield from mark(series.speedup(), TOP + ROW * (row + 0.5))
+            yield from mark(series.speedup(p10), TOP + ROW * (row + 0.5))
 
 
 def chart(everything: Sequence[Results]) -> str:
@@ -59,7 +59,7 @@ def chart(everything: Sequence[Results]) -> str:
             everything, key=lambda each: -len(each.series))
         for series in results.times()
         if series.condition == SLOW and ": " not in series.measure))
-    width = max(LABELS + len(everything) * (PANEL + GAP), 640)
+    width = max(LABELS + len(everything) * (PANEL + GAP), 680)
     height = TOP + ROW * len(measures) + 28
     parts = [
         "<!-- SPDX-License-Identifier: GPL-2.0 -->",
@@ -68,8 +68,8 @@ def chart(everything: Sequence[Results]) -> str:
         '<rect width="100%" height="100%" fill="white"/>',
         text(10, 20, "Times as fast as the in-tree driver (emulated)",
              more=' font-size="14" font-weight="bold"'),
-        text(10, 37, f"Medians with a firmware latency of {SLOW}. A line spans "
-             "the middle half of the rounds; grey ones cross 1."),
+        text(10, 37, f"10th percentiles, with a firmware latency of {SLOW}. A "
+             "line spans the middle half of the rounds; grey ones cross 1."),
         *(text(LABELS - 14, TOP + ROW * (row + 0.5) + 4, measure, "end")
           for row, measure in enumerate(measures))]
     for at, results in enumerate(everything):

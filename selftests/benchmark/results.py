@@ -107,6 +107,7 @@ class Results:
 
     def save(self, path: Path) -> None:
         speedups = [{"measure": each.measure, "condition": each.condition,
+                     "p10": asdict(each.speedup(p10)),
                      "median": asdict(each.speedup()),
                      "p99": asdict(each.tail_speedup())}
                     for each in self.times()]

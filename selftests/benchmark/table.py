@@ -2,7 +2,7 @@
 """Prints results as tables."""
 from collections.abc import Iterable, Iterator, Sequence
 
-from .results import DRIVERS, Results
+from .results import DRIVERS, Results, p10
 
 
 def aligned(rows: Iterable[Sequence[str]], left: int) -> str:
@@ -30,11 +30,12 @@ def cost_rows(results: Results) -> Iterator[Sequence[str]]:
 
 def time_rows(results: Results) -> Iterator[Sequence[str]]:
     yield ("measure", "firmware", "in-tree us", "verbena us",
-           "median: times as fast", "p99: times as fast")
+           "times as fast: p10", "median", "p99")
     for series in results.times():
         yield (series.measure, series.condition,
                *(f"{series.overall(driver) / 1000:,.1f}" for driver in DRIVERS),
-               str(series.speedup()), str(series.tail_speedup()))
+               str(series.speedup(p10)), str(series.speedup()),
+               str(series.tail_speedup()))
 
 
 def tables(results: Results) -> str:
