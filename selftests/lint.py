@@ -90,19 +90,20 @@ def checkpatch() -> str:
             ignored += ("COMPLEX_MACRO", "TRAILING_SEMICOLON")
         argv = ["perl", str(script), "--no-tree", "--strict", "--terse",
                 "--show-types", "--no-summary",
-                f"--ignore={','.join(ignored)}", "--file",
-                str(CHECKOUT / path)]
-        # It takes a second per file, so remember what has passed.
-        passed = memory / cache.digest((argv, text(path)))
+                f"--ignore={','.join(ignored)}", "--file"]
+        # It takes a second per file, so all checkouts remember what has passed.
+        passed = memory / cache.digest((argv, path, text(path)))
         # It also leaves files of its own wherever it runs.
-        found = "" if passed.exists() else complaints(argv, memory)
+        found = "" if passed.exists() else complaints([*argv, CHECKOUT / path],
+                                                      memory)
         if not found:
             passed.touch()
         return found
 
     toolbox.tree()
-    with (cache.build_dir("checkpatch") as memory,
-          ThreadPoolExecutor(process.jobs()) as pool):
+    memory = cache.root() / "checkpatch"
+    memory.mkdir(exist_ok=True)
+    with cache.locked(memory), ThreadPoolExecutor(process.jobs()) as pool:
         return "".join(pool.map(check, c_files()))
 
 
