@@ -92,16 +92,25 @@ ib_umem_get_cq_buf(struct ib_device *ibdev, struct uverbs_attr_bundle *attrs,
 	ib_umem_get_va(ibdev, address, size, access)
 #endif
 
+/* Older kernels have no way from driver data to its device. */
+#define compat_refuse_udata(err, why)                                        \
+	({                                                                   \
+		pr_debug(KBUILD_MODNAME ": refused: driver data " why "\n"); \
+		err;                                                         \
+	})
+
 static inline int compat_read_udata(struct ib_udata *udata, void *request,
 				    size_t size, size_t required)
 {
 	int err;
 
 	if (udata->inlen < required)
-		return -EINVAL;
+		return compat_refuse_udata(-EINVAL, "is too short");
 
 	err = copy_struct_from_user(request, size, udata->inbuf, udata->inlen);
-	return err == -E2BIG ? -EOPNOTSUPP : err;
+	if (err == -E2BIG)
+		return compat_refuse_udata(-EOPNOTSUPP, "has unknown fields");
+	return err;
 }
 
 static inline int compat_write_udata(struct ib_udata *udata,
@@ -121,9 +130,12 @@ static inline int compat_write_udata(struct ib_udata *udata,
 #endif
 
 #ifndef ib_copy_validate_udata_in_cm
-#define ib_copy_validate_udata_in_cm(udata, request, last_required, known) \
-	(ib_copy_validate_udata_in(udata, request, last_required) ?:       \
-		 ((request).comp_mask & ~(known) ? -EOPNOTSUPP : 0))
+#define ib_copy_validate_udata_in_cm(udata, request, last_required, known)  \
+	(ib_copy_validate_udata_in(udata, request, last_required) ?:        \
+		 ((request).comp_mask & ~(known) ?                          \
+			  compat_refuse_udata(-EOPNOTSUPP,                  \
+					      "has an unknown comp_mask") : \
+			  0))
 #endif
 
 #ifndef ib_respond_udata
@@ -143,7 +155,7 @@ static inline int ib_is_udata_in_empty(struct ib_udata *udata)
 	zeroed = check_zeroed_user(udata->inbuf, udata->inlen);
 	if (zeroed < 0)
 		return zeroed;
-	return zeroed ? 0 : -EOPNOTSUPP;
+	return zeroed ? 0 : compat_refuse_udata(-EOPNOTSUPP, "is not empty");
 }
 #endif
 

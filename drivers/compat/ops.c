@@ -6,6 +6,8 @@
 #include <linux/export.h>
 #include <linux/sched/task.h>
 
+#include <core/refuse.h>
+
 #include "ops.h"
 
 static inline const struct verbena_ops *ops_of(struct ib_device *ibdev)
@@ -45,7 +47,10 @@ static int create_cq(struct ib_cq *cq, const struct ib_cq_init_attr *attr,
 
 	if (attrs)
 		return ops->create_user_cq(cq, attr, attrs);
-	return ops->create_cq ? ops->create_cq(cq, attr, NULL) : -EOPNOTSUPP;
+	if (!ops->create_cq)
+		return verbena_refuse_ib(cq->device, -EOPNOTSUPP,
+					 "CQ for the kernel");
+	return ops->create_cq(cq, attr, NULL);
 }
 #endif
 
@@ -53,9 +58,11 @@ static int create_cq(struct ib_cq *cq, const struct ib_cq_init_attr *attr,
 static int resize_cq(struct ib_cq *cq, int cqe, struct ib_udata *udata)
 {
 	if (!udata)
-		return -EOPNOTSUPP;
+		return verbena_refuse_ib(cq->device, -EOPNOTSUPP,
+					 "resizing a kernel CQ");
 	if (cqe < 1)
-		return -EINVAL;
+		return verbena_refuse_ib(cq->device, -EINVAL,
+					 "CQ of %d entries", cqe);
 	return ops_of(cq->device)->resize_user_cq(cq, cqe, udata);
 }
 #endif

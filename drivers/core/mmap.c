@@ -5,6 +5,7 @@
 #include <linux/mm.h>
 
 #include "mmap.h"
+#include "refuse.h"
 
 struct verbena_mmap_entry {
 	struct rdma_user_mmap_entry rdma;
@@ -147,7 +148,10 @@ int verbena_mmap(struct ib_ucontext *context, struct vm_area_struct *vma)
 	/* This matches only a shared mapping of exactly one whole entry. */
 	rdma = rdma_user_mmap_entry_get(context, vma);
 	if (!rdma)
-		return -EINVAL;
+		return verbena_refuse_ib(
+			context->device, -EINVAL,
+			"nothing to map at page %#lx, %lu long", vma->vm_pgoff,
+			vma_pages(vma));
 
 	err = map_entry(to_entry(rdma), context, vma);
 	rdma_user_mmap_entry_put(rdma);

@@ -4,6 +4,7 @@
 #include <linux/refcount.h>
 
 #include "record.h"
+#include "refuse.h"
 
 struct verbena_record_page {
 	struct list_head in_home;
@@ -76,7 +77,9 @@ int verbena_record_pin(struct verbena_record *record,
 	struct scatterlist *mapping;
 
 	if (offset > PAGE_SIZE - size || !IS_ALIGNED(offset, sizeof(u32)))
-		return -EINVAL;
+		return verbena_refuse_ib(pages->ibdev, -EINVAL,
+					 "misaligned doorbell record at %#llx",
+					 address);
 
 	mutex_lock(&pages->lock);
 	page = take_page(pages, address & PAGE_MASK);

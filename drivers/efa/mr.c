@@ -68,8 +68,11 @@ static struct ib_mr *create_mr(struct ib_pd *ibpd, struct ib_umem *umem,
 	err = verbena_pages_init(&pages, umem,
 				 le64_to_cpu(fw->attrs.device.page_sizes),
 				 le64_to_cpu(cmd->iova));
-	if (err)
+	if (err) {
+		err = verbena_refuse_ib(umem->ibdev, err,
+					"no page size suits the region");
 		goto release_umem;
+	}
 
 	mr = kzalloc_obj(*mr);
 	if (!mr) {

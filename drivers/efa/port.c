@@ -89,7 +89,8 @@ int efa_query_gid(struct ib_device *ibdev, u32 port, int index,
 int efa_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
 {
 	if (index)
-		return -EINVAL;
+		return verbena_refuse_ib(ibdev, -EINVAL, "P_Key index %u",
+					 index);
 
 	*pkey = IB_DEFAULT_PKEY_FULL;
 	return 0;

@@ -74,7 +74,9 @@ static int get_destination(struct hns_dev *dev, u32 qpn,
 		*index = find_destination(dev, gid);
 		destination = xa_load(&dev->destinations, *index);
 		/* Only contexts that timed-out commands have tied up are missing. */
-		err = destination ? 0 : -ENOSPC;
+		if (!destination)
+			err = verbena_refuse(dev, -ENOSPC,
+					     "no DIP context is free");
 	}
 	if (!err) {
 		destination->gid = *gid;

@@ -67,7 +67,8 @@ static int hns_modify_device(struct ib_device *ibdev, int mask,
 			     struct ib_device_modify *change)
 {
 	if (mask & ~IB_DEVICE_MODIFY_NODE_DESC)
-		return -EOPNOTSUPP;
+		return verbena_refuse_ib(ibdev, -EOPNOTSUPP,
+					 "device attributes %#x", mask);
 	if (mask)
 		memcpy(ibdev->node_desc, change->node_desc,
 		       sizeof(ibdev->node_desc));

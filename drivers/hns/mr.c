@@ -148,7 +148,8 @@ struct ib_mr *hns_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 	struct hns_mr *mr;
 
 	if (dmah)
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(verbena_refuse(dev, -EOPNOTSUPP,
+					      "MR with a DMA handle"));
 
 	mr = kzalloc_obj(*mr);
 	if (!mr)
@@ -284,7 +285,9 @@ static struct ib_mr *hns_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type,
 	struct hns_mr *mr;
 
 	if (type != IB_MR_TYPE_MEM_REG || !pages || pages > HNS_MAX_FAST_PAGES)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(verbena_refuse(dev, -EINVAL,
+					      "MR of type %d with %u pages",
+					      type, pages));
 
 	mr = kzalloc_obj(*mr);
 	if (!mr)
@@ -331,7 +334,10 @@ static int hns_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *list,
 	if ((offset && !IS_ALIGNED(*offset, FAST_OFFSET_ALIGNMENT)) ||
 	    ibmr->page_size < BIT(HNS_PAGE_SHIFT) ||
 	    ibmr->page_size > MAX_FAST_PAGE_SIZE)
-		return -EINVAL;
+		return verbena_refuse_ib(
+			ibmr->device, -EINVAL,
+			"misaligned offset, or pages of %u bytes",
+			ibmr->page_size);
 
 	mr->mapped_pages = 0;
 	mr->layout.page_shift = ilog2(ibmr->page_size);

@@ -63,8 +63,12 @@ static enum rdma_link_layer hns_get_link_layer(struct ib_device *ibdev,
 static int hns_query_pkey(struct ib_device *ibdev, u32 port, u16 index,
 			  u16 *pkey)
 {
+	if (index)
+		return verbena_refuse_ib(ibdev, -EINVAL, "P_Key index %u",
+					 index);
+
 	*pkey = IB_DEFAULT_PKEY_FULL;
-	return index ? -EINVAL : 0;
+	return 0;
 }
 
 /* All zero for an entry that is not in use. */

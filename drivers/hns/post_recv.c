@@ -2,14 +2,15 @@
 /* Posts to the receive queues of the kernel's QPs and SRQs. */
 #include "queues.h"
 
-static int write_wqe(const struct hns_wq *wq, void *wqe,
-		     const struct ib_recv_wr *wr)
+static int write_wqe(struct ib_device *ibdev, const struct hns_wq *wq,
+		     void *wqe, const struct ib_recv_wr *wr)
 {
 	void *end = wqe + wq->wqe_size;
 	int i;
 
 	if (wr->num_sge < 0 || wr->num_sge > wq->sges)
-		return -EINVAL;
+		return verbena_refuse_ib(ibdev, -EINVAL, "receive with %d SGEs",
+					 wr->num_sge);
 
 	for (i = 0; i < wr->num_sge; i++) {
 		if (!wr->sg_list[i].length)
@@ -52,11 +53,14 @@ static int post_to_rq(struct hns_qp *qp, const struct ib_recv_wr *wr)
 	int err;
 
 	if (!rq->depth || hns_qp_state(qp) == IB_QPS_RESET)
-		return -EINVAL;
+		return verbena_refuse_ib(qp->ibqp.device, -EINVAL,
+					 "receive in RESET, or with no RQ");
 	if (hns_wq_is_full(rq))
-		return -ENOMEM;
+		return verbena_refuse_ib(qp->ibqp.device, -ENOMEM,
+					 "the RQ is full");
 
-	err = write_wqe(rq, hns_wqe_at(qp->buffer, rq, rq->head), wr);
+	err = write_wqe(qp->ibqp.device, rq,
+			hns_wqe_at(qp->buffer, rq, rq->head), wr);
 	if (!err)
 		hns_wq_push(rq, wr->wr_id);
 	return err;
@@ -97,9 +101,11 @@ static int post_to_srq(struct hns_srq *srq, const struct ib_recv_wr *wr)
 	int err;
 
 	if (index >= wq->depth)
-		return -ENOMEM;
+		return verbena_refuse_ib(srq->ibsrq.device, -ENOMEM,
+					 "the SRQ is full");
 
-	err = write_wqe(wq, hns_wqe_at(srq->wqes, wq, index), wr);
+	err = write_wqe(srq->ibsrq.device, wq, hns_wqe_at(srq->wqes, wq, index),
+			wr);
 	if (err)
 		return err;
 

@@ -55,7 +55,9 @@ static int add_inline_data(struct hns_qp *qp, __le32 *wqe,
 
 	if (wr->opcode == IB_WR_RDMA_READ || length > qp->inline_bytes ||
 	    length > qp->settings.mtu)
-		return -EINVAL;
+		return verbena_refuse_ib(qp->ibqp.device, -EINVAL,
+					 "opcode %d with %u bytes inline",
+					 wr->opcode, length);
 
 	mark_first_extra_sge(qp, wqe);
 	hns_set(wqe, HNS_WQE_IS_INLINE, true);
@@ -109,7 +111,8 @@ static int build_atomic(struct hns_qp *qp, __le32 *wqe,
 
 	/* The operands take the place of the second SGE. */
 	if (length != ATOMIC_BYTES || atomic->wr.sg_list[0].length != length)
-		return -EINVAL;
+		return verbena_refuse_ib(qp->ibqp.device, -EINVAL,
+					 "an atomic takes 8 bytes in one SGE");
 
 	set_remote(wqe, swaps ? HNS_WQE_COMPARE_SWAP : HNS_WQE_FETCH_ADD,
 		   atomic->rkey, atomic->remote_addr);
@@ -125,7 +128,8 @@ static int build_registration(__le32 *wqe, const struct ib_reg_wr *wr)
 	const struct hns_mr *mr = to_hns_mr(wr->mr);
 
 	if (!mr->page_list)
-		return -EINVAL;
+		return verbena_refuse_ib(wr->mr->device, -EINVAL,
+					 "the MR is not for fast registration");
 
 	hns_set(wqe, HNS_WQE_OPCODE, HNS_WQE_FAST_REGISTER);
 	hns_set(wqe, HNS_FAST_KEY, wr->key);
@@ -179,7 +183,8 @@ static int build_connected(struct hns_qp *qp, __le32 *wqe,
 	case IB_WR_REG_MR:
 		return build_registration(wqe, reg_wr(wr));
 	default:
-		return -EINVAL;
+		return verbena_refuse_ib(qp->ibqp.device, -EINVAL, "opcode %d",
+					 wr->opcode);
 	}
 
 	if (wr->send_flags & IB_SEND_INLINE)
@@ -221,7 +226,10 @@ static int build_datagram(struct hns_qp *qp, __le32 *wqe,
 
 	if ((wr->opcode != IB_WR_SEND && !has_immediate) ||
 	    wr->send_flags & IB_SEND_INLINE)
-		return -EINVAL;
+		return verbena_refuse_ib(
+			qp->ibqp.device, -EINVAL,
+			"datagram with opcode %d and flags %#x", wr->opcode,
+			wr->send_flags);
 
 	hns_set(wqe, HNS_WQE_OPCODE,
 		has_immediate ? HNS_WQE_SEND_IMMEDIATE : HNS_WQE_SEND);
@@ -245,14 +253,17 @@ static int post_one(struct hns_qp *qp, const struct ib_send_wr *wr)
 	int i, err;
 
 	if (hns_wq_is_full(&qp->sq))
-		return -ENOMEM;
+		return verbena_refuse_ib(qp->ibqp.device, -ENOMEM,
+					 "the SQ is full");
 	if (wr->num_sge < 0 || wr->num_sge > qp->sq.sges)
-		return -EINVAL;
+		return verbena_refuse_ib(qp->ibqp.device, -EINVAL,
+					 "send with %d SGEs", wr->num_sge);
 
 	for (i = 0; i < wr->num_sge; i++)
 		length += wr->sg_list[i].length;
 	if (length > SZ_2G)
-		return -EINVAL;
+		return verbena_refuse_ib(qp->ibqp.device, -EINVAL,
+					 "send of %llu bytes", length);
 
 	hns_set(wqe, HNS_WQE_LENGTH, length);
 	hns_set(wqe, HNS_WQE_SIGNALLED, !!(wr->send_flags & IB_SEND_SIGNALED));
@@ -315,10 +326,12 @@ int hns_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	struct hns_qp *qp = to_hns_qp(ibqp);
 	unsigned int posted = 0;
 	unsigned long flags;
-	int err;
+	int err = 0;
 
 	spin_lock_irqsave(&qp->sq.lock, flags);
-	err = hns_qp_state(qp) < IB_QPS_RTS ? -EINVAL : 0;
+	if (hns_qp_state(qp) < IB_QPS_RTS)
+		err = verbena_refuse_ib(ibqp->device, -EINVAL,
+					"send before RTS");
 	for (; !err && wr; wr = wr->next, posted++) {
 		err = post_one(qp, wr);
 		if (err)

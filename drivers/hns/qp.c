@@ -110,7 +110,11 @@ static int find_sq_doorbell(struct hns_fw *fw, struct hns_qp *qp)
 		qp->sq_doorbell = hns_kernel_doorbell(fw);
 	else if (window_offset(qp) < pci_resource_len(fw->pdev, HNS_DIRECT_BAR))
 		qp->sq_doorbell = fw->sq_windows + window_offset(qp);
-	return qp->sq_doorbell ? 0 : -EPROTO;
+	if (!qp->sq_doorbell)
+		return verbena_refuse_ib(
+			qp->ibqp.device, -EPROTO,
+			"the QP's doorbell is outside its BAR");
+	return 0;
 }
 
 static int offer_window(struct hns_qp *qp, struct hns_context *context)
@@ -290,7 +294,8 @@ static int stop(struct hns_dev *dev, struct hns_qp *qp, struct ib_udata *udata)
 		err = hns_qp_move(qp, IB_QPS_RESET);
 	/* A late command could bring it back. */
 	if (!err && qp->is_unsettled && hns_mailbox_is_behind(&dev->fw))
-		err = -EBUSY;
+		err = verbena_refuse(dev, -EBUSY,
+				     "a late command may still change the QP");
 	mutex_unlock(&qp->lock);
 
 	err = hns_settle_destroy(dev, &qp->object, err, udata);

@@ -71,14 +71,16 @@ static void fill_roce(struct mlx5r_dev *dev, struct mlx5_av *av,
 }
 
 /* On RoCE, the library cannot finish its own copy without the peer's MAC. */
-static int respond(struct ib_udata *udata, const struct rdma_ah_attr *attr)
+static int respond(struct mlx5r_dev *dev, struct ib_udata *udata,
+		   const struct rdma_ah_attr *attr)
 {
 	struct mlx5_ib_create_ah_resp resp = {
 		.response_length = offsetofend(typeof(resp), dmac),
 	};
 
 	if (udata->outlen < resp.response_length)
-		return -EINVAL;
+		return verbena_refuse(dev, -EINVAL,
+				      "no room for the MAC in the response");
 	memcpy(resp.dmac, attr->roce.dmac, ETH_ALEN);
 	return ib_respond_udata(udata, resp);
 }
@@ -101,7 +103,7 @@ int mlx5r_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	/* ib_core has seen to it that a RoCE address has a GRH. */
 	if (attr->type == RDMA_AH_ATTR_TYPE_ROCE) {
 		fill_roce(dev, av, attr);
-		return udata ? respond(udata, attr) : 0;
+		return udata ? respond(dev, udata, attr) : 0;
 	}
 
 	av->stat_rate_sl |= FIELD_PREP(MLX5R_AV_SL, attr->sl);

@@ -141,9 +141,14 @@ void mlx5r_qp_catch_up_set(struct mlx5r_qp *qp)
 				       qp->qpn);
 }
 
-static int check_rebind(struct mlx5r_qp *qp)
+static int check_rebind(struct mlx5r_qp *qp, bool binds)
 {
 	struct mlx5r_dev *dev = dev_of(qp);
+
+	/* ib_core checks this too, but under no lock. */
+	if (binds == !!qp->ibqp.counter)
+		return verbena_refuse(dev, -EINVAL, "QP %u has %s counter",
+				      qp->ibqp.qp_num, binds ? "a" : "no");
 
 	/* Firmware has no QP for these, whose context could be changed. */
 	if (qp->type == MLX5R_QPT_DCT || qp->type == IB_QPT_GSI)
@@ -184,8 +189,7 @@ int mlx5r_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp,
 	int err;
 
 	mutex_lock(&qp->lock);
-	/* ib_core checks this too, but under no lock. */
-	err = ibqp->counter ? -EINVAL : check_rebind(qp);
+	err = check_rebind(qp, true);
 	if (!err && is_new)
 		err = give_set(dev_of(qp), counter);
 	if (!err)
@@ -205,7 +209,7 @@ int mlx5r_counter_unbind_qp(struct ib_qp *ibqp, u32 port)
 	int err;
 
 	mutex_lock(&qp->lock);
-	err = ibqp->counter ? check_rebind(qp) : -EINVAL;
+	err = check_rebind(qp, false);
 	if (!err)
 		err = rebind(qp, NULL);
 	mutex_unlock(&qp->lock);

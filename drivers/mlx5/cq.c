@@ -224,13 +224,16 @@ int mlx5r_cq_timestamps(struct ib_cq *ibcq, u8 offered)
 	enum mlx5r_timestamps wanted = ibcq ? to_mlx5r_cq(ibcq)->timestamps :
 					      MLX5R_TIMESTAMPS_NONE;
 
-	if (wanted == MLX5R_TIMESTAMPS_REAL_TIME)
-		return both || offered == MLX5_TIMESTAMP_FORMAT_CAP_REAL_TIME ?
-			       MLX5_TIMESTAMP_FORMAT_REAL_TIME :
-			       -EOPNOTSUPP;
-	if (both || offered == MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING)
+	if (wanted == MLX5R_TIMESTAMPS_REAL_TIME) {
+		if (both || offered == MLX5_TIMESTAMP_FORMAT_CAP_REAL_TIME)
+			return MLX5_TIMESTAMP_FORMAT_REAL_TIME;
+	} else if (both || offered == MLX5_TIMESTAMP_FORMAT_CAP_FREE_RUNNING) {
 		return MLX5_TIMESTAMP_FORMAT_FREE_RUNNING;
-	return wanted ? -EOPNOTSUPP : MLX5_TIMESTAMP_FORMAT_DEFAULT;
+	} else if (!wanted) {
+		return MLX5_TIMESTAMP_FORMAT_DEFAULT;
+	}
+	return verbena_refuse_ib(ibcq->device, -EOPNOTSUPP,
+				 "firmware lacks the CQ's kind of timestamps");
 }
 
 int mlx5r_modify_cq(struct ib_cq *ibcq, u16 count, u16 period)

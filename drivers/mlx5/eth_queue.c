@@ -163,7 +163,8 @@ int mlx5r_eth_queue_refresh(struct mlx5r_dev *dev,
 
 	if (state != MLX5R_ETH_RESET && state != MLX5R_ETH_READY &&
 	    state != MLX5R_ETH_ERROR)
-		return -EPROTO;
+		return verbena_refuse(dev, -EPROTO,
+				      "firmware reports queue state %u", state);
 	queue->state = state;
 	return 0;
 }

@@ -114,7 +114,8 @@ static int mlx5r_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *entries,
 	size_t size = list_size(list->capacity);
 
 	if (!list->pages)
-		return -EINVAL;
+		return verbena_refuse_ib(ibmr->device, -EINVAL,
+					 "the MR is not for fast registration");
 
 	ib_dma_sync_single_for_cpu(ibmr->device, list->dma, size,
 				   DMA_TO_DEVICE);
@@ -154,7 +155,10 @@ int mlx5r_encode_registration(struct mlx5r_key_change *change,
 
 	if (!list->pages || wr->wr.send_flags & IB_SEND_INLINE ||
 	    wr->access & mlx5r_fixed_access(to_mlx5r_dev(qp_pd->device)))
-		return -EINVAL;
+		return verbena_refuse_ib(
+			qp_pd->device, -EINVAL,
+			"fast registration of that MR, inline or with access %#x",
+			wr->access);
 	if (wr->access & IB_ACCESS_REMOTE_ATOMIC)
 		fields |= MLX5_MKEY_MASK_A;
 

@@ -24,9 +24,9 @@ struct mlx5r_flow {
 	struct mlx5_flow_handle *rules[2];
 };
 
-static struct mlx5_flow_table *create_table(struct mlx5_core_dev *mdev,
-					    u32 index)
+static struct mlx5_flow_table *create_table(struct mlx5r_dev *dev, u32 index)
 {
+	struct mlx5_core_dev *mdev = dev->mdev;
 	enum mlx5_flow_namespace_type space = MLX5_FLOW_NAMESPACE_LEFTOVERS;
 	u32 log_most = MLX5_CAP_FLOWTABLE_NIC_RX(mdev, log_max_ft_size);
 	struct mlx5_flow_table_attr attr = {
@@ -51,7 +51,9 @@ static struct mlx5_flow_table *create_table(struct mlx5_core_dev *mdev,
 
 	namespace = mlx5_get_flow_namespace(mdev, space);
 	if (!namespace)
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(verbena_refuse(
+			dev, -EOPNOTSUPP, "mlx5_core has no flow namespace %d",
+			space));
 	return mlx5_create_auto_grouped_flow_table(namespace, &attr);
 }
 
@@ -81,7 +83,7 @@ static int get_table(struct mlx5r_dev *dev, u32 index, struct mlx5r_flow *flow)
 
 		if (err)
 			return err;
-		made = create_table(dev->mdev, index);
+		made = create_table(dev, index);
 		if (IS_ERR(made))
 			return PTR_ERR(made);
 		table->core = made;

@@ -346,7 +346,7 @@ int mlx5r_gsi_create(struct mlx5r_qp *qp, const struct ib_qp_init_attr *init)
 {
 	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
 	struct mlx5r_gsi *gsi;
-	int err = -EBUSY;
+	int err;
 
 	if (!init->cap.max_send_wr || !qp->signals_all)
 		return verbena_refuse(dev, -EINVAL,
@@ -359,7 +359,9 @@ int mlx5r_gsi_create(struct mlx5r_qp *qp, const struct ib_qp_init_attr *init)
 	gsi->cap = init->cap;
 
 	mutex_lock(&dev->gsi_lock);
-	if (!dev->gsi)
+	if (dev->gsi)
+		err = verbena_refuse(dev, -EBUSY, "the port has a QP1");
+	else
 		err = fill_gsi(dev, gsi);
 	if (!err)
 		dev->gsi = gsi;

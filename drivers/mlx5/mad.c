@@ -58,7 +58,9 @@ int mlx5r_get_smp(struct mlx5r_dev *dev, __be16 attribute, u32 modifier,
 	smp->attr_mod = cpu_to_be32(modifier);
 	err = ask_firmware(dev, SKIP_MKEY_CHECK | SKIP_BKEY_CHECK, smp, smp);
 	if (!err && smp->status)
-		err = -EOPNOTSUPP;
+		err = verbena_refuse(dev, -EOPNOTSUPP,
+				     "firmware lacks SMP attribute %#x",
+				     be16_to_cpu(attribute));
 	if (!err)
 		memcpy(data, smp->data, min(size, sizeof(smp->data)));
 	kfree(smp);

@@ -28,7 +28,8 @@ static int map_fixed_uar(struct mlx5r_dev *dev, struct mlx5r_context *context,
 	u32 index = FIELD_GET(INDEX_LOW, vma->vm_pgoff);
 
 	if (index >= context->legacy.fixed_pages)
-		return -EINVAL;
+		return verbena_refuse(dev, -EINVAL, "the context has no UAR %u",
+				      index);
 	return map_bar(context, vma,
 		       mlx5r_uar_address(dev, context->legacy.pages[index]),
 		       combined);
@@ -52,10 +53,11 @@ static int map_new_uar(struct mlx5r_dev *dev, struct mlx5r_context *context,
 	return err;
 }
 
-static int keep_read_only(struct vm_area_struct *vma, unsigned long barred)
+static int keep_read_only(struct mlx5r_dev *dev, struct vm_area_struct *vma,
+			  unsigned long barred)
 {
 	if (vma->vm_flags & barred)
-		return -EPERM;
+		return verbena_refuse(dev, -EPERM, "the clock is read-only");
 	vm_flags_clear(vma, VM_MAYWRITE);
 	return 0;
 }
@@ -67,9 +69,10 @@ static int map_clock(struct mlx5r_dev *dev, struct mlx5r_context *context,
 	int err;
 
 	if (!MLX5R_CAN_MAP_CLOCK)
-		return -EOPNOTSUPP;
+		return verbena_refuse(dev, -EOPNOTSUPP,
+				      "the clock needs pages of 4 KiB");
 
-	err = keep_read_only(vma, VM_WRITE);
+	err = keep_read_only(dev, vma, VM_WRITE);
 	return err ?: map_bar(context, vma, address, false);
 }
 
@@ -80,15 +83,19 @@ static int map_clock_info(struct mlx5r_dev *dev, struct vm_area_struct *vma)
 	int err;
 
 	if (!(vma->vm_flags & VM_SHARED))
-		return -EINVAL;
+		return verbena_refuse(dev, -EINVAL,
+				      "private mapping of the clock");
 	if (FIELD_GET(INDEX_LOW, vma->vm_pgoff) != MLX5_IB_CLOCK_INFO_V1)
-		return -EOPNOTSUPP;
+		return verbena_refuse(dev, -EOPNOTSUPP,
+				      "unknown version of the clock's page");
 
-	err = keep_read_only(vma, VM_WRITE | VM_EXEC);
+	err = keep_read_only(dev, vma, VM_WRITE | VM_EXEC);
 	if (err)
 		return err;
-	return info ? vm_insert_page(vma, vma->vm_start, virt_to_page(info)) :
-		      -EOPNOTSUPP;
+	if (!info)
+		return verbena_refuse(dev, -EOPNOTSUPP,
+				      "the kernel has no PTP clock");
+	return vm_insert_page(vma, vma->vm_start, virt_to_page(info));
 }
 
 int mlx5r_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
@@ -98,13 +105,15 @@ int mlx5r_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 	u8 command = FIELD_GET(MLX5R_MMAP_COMMAND, vma->vm_pgoff);
 
 	if (vma_pages(vma) != 1)
-		return -EINVAL;
+		return verbena_refuse(dev, -EINVAL, "mapping of %lu pages",
+				      vma_pages(vma));
 
 	/* The library then asks for an uncached page. */
 	if ((command == MLX5_IB_MMAP_WC_PAGE ||
 	     command == MLX5_IB_MMAP_ALLOC_WC) &&
 	    !mlx5_wc_support_get(dev->mdev))
-		return -EPERM;
+		return verbena_refuse(dev, -EPERM,
+				      "the host cannot combine writes");
 
 	switch (command) {
 	case MLX5_IB_MMAP_REGULAR_PAGE:
@@ -119,7 +128,8 @@ int mlx5r_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 	case MLX5_IB_MMAP_CLOCK_INFO:
 		return map_clock_info(dev, vma);
 	case MLX5_IB_MMAP_GET_CONTIGUOUS_PAGES:
-		return -EOPNOTSUPP;
+		return verbena_refuse(dev, -EOPNOTSUPP,
+				      "mapping of contiguous pages");
 	default:
 		return verbena_mmap(ibcontext, vma);
 	}

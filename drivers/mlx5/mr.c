@@ -243,7 +243,8 @@ static struct ib_mr *change_access(struct mlx5r_dev *dev, struct mlx5r_mr *mr,
 	int err;
 
 	if (!mr->umem)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(verbena_refuse(dev, -EINVAL,
+					      "the MR has no user memory"));
 	if (ib_access_writable(access) && !mr->umem->writable)
 		return ERR_PTR(verbena_refuse(
 			dev, -EACCES, "the pages were pinned to be read"));

@@ -286,7 +286,8 @@ int mlx5r_poll_cq(struct ib_cq *ibcq, int room, struct ib_wc *wc)
 
 	/* ib_uverbs would poll a user CQ here, if it were asked to. */
 	if (cq->ring.context)
-		return -EOPNOTSUPP;
+		return verbena_refuse_ib(ibcq->device, -EOPNOTSUPP,
+					 "polling a user CQ in the kernel");
 
 	spin_lock_irqsave(&cq->lock, flags);
 	if (cq->gsi)
@@ -332,7 +333,8 @@ int mlx5r_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 	bool missed;
 
 	if (cq->ring.context)
-		return -EOPNOTSUPP;
+		return verbena_refuse_ib(ibcq->device, -EOPNOTSUPP,
+					 "arming a user CQ in the kernel");
 
 	/* Pairs with mlx5r_cq_kick(): either it sees this, or we see its work. */
 	smp_store_mb(cq->wants_kick, true);

@@ -101,7 +101,8 @@ static int mlx5r_query_gid(struct ib_device *ibdev, u32 port, int index,
 
 	/* RoCE's table is ib_core's own. */
 	if (!dev->port.source->query_gid)
-		return -EINVAL;
+		return verbena_refuse(dev, -EINVAL,
+				      "firmware has no GIDs to report");
 	return dev->port.source->query_gid(dev, index, gid);
 }
 
@@ -111,7 +112,7 @@ static int mlx5r_query_pkey(struct ib_device *ibdev, u32 port, u16 index,
 	struct mlx5r_dev *dev = to_mlx5r_dev(ibdev);
 
 	if (index >= dev->port.pkeys)
-		return -EINVAL;
+		return verbena_refuse(dev, -EINVAL, "P_Key index %u", index);
 	return dev->port.source->query_pkey(dev, index, pkey);
 }
 
@@ -139,8 +140,11 @@ static int mlx5r_modify_device(struct ib_device *ibdev, int mask,
 	u8 unused[IB_DEVICE_NODE_DESC_MAX];
 	int err;
 
-	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
-		return mask ? -EOPNOTSUPP : 0;
+	if (mask & ~IB_DEVICE_MODIFY_NODE_DESC)
+		return verbena_refuse(dev, -EOPNOTSUPP, "device attributes %#x",
+				      mask);
+	if (!mask)
+		return 0;
 
 	/* Firmware answers the subnet manager, so it has to know. */
 	mutex_lock(&dev->port.lock);
@@ -167,15 +171,20 @@ const struct ib_device_ops mlx5r_port_ops = {
 static int
 UVERBS_HANDLER(MLX5_IB_METHOD_QUERY_PORT)(struct uverbs_attr_bundle *attrs)
 {
+	struct ib_ucontext *context = ib_uverbs_get_ucontext(attrs);
 	const struct mlx5_ib_uapi_query_port nothing = {};
 	u32 port;
 	int err;
+
+	if (IS_ERR(context))
+		return PTR_ERR(context);
 
 	err = uverbs_copy_from(&port, attrs, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM);
 	if (err)
 		return err;
 	if (port != MLX5R_PORT)
-		return -EINVAL;
+		return verbena_refuse_ib(context->device, -EINVAL, "port %u",
+					 port);
 	return uverbs_copy_to_struct_or_zero(attrs, MLX5_IB_ATTR_QUERY_PORT,
 					     &nothing, sizeof(nothing));
 }

@@ -31,15 +31,19 @@ int mlx5r_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		return mlx5r_post_recv(mlx5r_gsi_receiver(qp->gsi), wr, bad_wr);
 	if (!rq->posted) {
 		*bad_wr = wr;
-		return -EOPNOTSUPP;
+		return verbena_refuse_ib(ibqp->device, -EOPNOTSUPP,
+					 "the QP has no RQ in the kernel");
 	}
 
 	spin_lock_irqsave(&rq->lock, flags);
 	for (; wr; wr = wr->next) {
 		if ((u32)wr->num_sge > rq->max_sge)
-			err = -EINVAL;
+			err = verbena_refuse_ib(ibqp->device, -EINVAL,
+						"receive with %d SGEs",
+						wr->num_sge);
 		else if (mlx5r_wq_is_full(rq))
-			err = -ENOMEM;
+			err = verbena_refuse_ib(ibqp->device, -ENOMEM,
+						"the RQ is full");
 		if (err) {
 			*bad_wr = wr;
 			break;
@@ -84,9 +88,11 @@ static int post_to_srq(struct mlx5r_srq *srq, const struct ib_recv_wr *wr)
 	size_t room = BIT(srq->log_stride) - sizeof(*link);
 
 	if ((u32)wr->num_sge > srq->max_sge)
-		return -EINVAL;
+		return verbena_refuse_ib(srq->ibsrq.device, -EINVAL,
+					 "receive with %d SGEs", wr->num_sge);
 	if (srq->first_free == srq->last_free)
-		return -ENOMEM;
+		return verbena_refuse_ib(srq->ibsrq.device, -ENOMEM,
+					 "the SRQ is full");
 
 	write_sges(srq->ibsrq.device, (void *)(link + 1),
 		   room / sizeof(struct mlx5_wqe_data_seg), wr);
@@ -107,7 +113,8 @@ int mlx5r_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 
 	if (!srq->slots) {
 		*bad_wr = wr;
-		return -EOPNOTSUPP;
+		return verbena_refuse_ib(ibsrq->device, -EOPNOTSUPP,
+					 "posting to a user SRQ in the kernel");
 	}
 
 	spin_lock_irqsave(&srq->lock, flags);

@@ -106,7 +106,9 @@ static int append_data(struct wqe *wqe, const struct ib_send_wr *wr)
 	for (sge = wr->sg_list; sge < end; sge++)
 		length += sge->length;
 	if (length > wqe->qp->inline_bytes || wr->opcode == IB_WR_RDMA_READ)
-		return -EINVAL;
+		return verbena_refuse_ib(wqe->qp->ibqp.device, -EINVAL,
+					 "opcode %d with %llu bytes inline",
+					 wr->opcode, length);
 
 	header = cpu_to_be32(MLX5_INLINE_SEG | length);
 	append(wqe, &header, sizeof(header));
@@ -122,9 +124,11 @@ static int build_datagram(struct wqe *wqe, const struct ib_send_wr *wr)
 	struct mlx5_av address;
 
 	if (wr->opcode != IB_WR_SEND && wr->opcode != IB_WR_SEND_WITH_IMM)
-		return -EINVAL;
+		return verbena_refuse(dev, -EINVAL, "datagram with opcode %d",
+				      wr->opcode);
 	if (wqe->qp->type == IB_QPT_SMI && !dev->port.has_smi)
-		return -EPERM;
+		return verbena_refuse(dev, -EPERM,
+				      "the port may not send SMPs");
 
 	address = to_mlx5r_ah(ud->ah)->av;
 	address.dqp_dct = cpu_to_be32(MLX5_EXTENDED_UD_AV | ud->remote_qpn);
@@ -172,9 +176,11 @@ static int build_connected(struct wqe *wqe, const struct ib_send_wr *wr)
 	case IB_WR_ATOMIC_CMP_AND_SWP:
 	case IB_WR_ATOMIC_FETCH_AND_ADD:
 		/* No driver is known to have posted these from the kernel. */
-		return -EOPNOTSUPP;
+		return verbena_refuse_ib(wqe->qp->ibqp.device, -EOPNOTSUPP,
+					 "atomics from the kernel");
 	default:
-		return -EINVAL;
+		return verbena_refuse_ib(wqe->qp->ibqp.device, -EINVAL,
+					 "opcode %d", wr->opcode);
 	}
 
 	if (size < 0)
@@ -213,9 +219,13 @@ static struct mlx5_wqe_ctrl_seg *post_one(struct mlx5r_qp *qp,
 
 	if ((u32)wr->num_sge > qp->sq.max_sge ||
 	    wr->send_flags & IB_SEND_IP_CSUM)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(
+			verbena_refuse_ib(qp->ibqp.device, -EINVAL,
+					  "send with %d SGEs and flags %#x",
+					  wr->num_sge, wr->send_flags));
 	if (mlx5r_wq_is_full(&qp->sq))
-		return ERR_PTR(-ENOMEM);
+		return ERR_PTR(verbena_refuse_ib(qp->ibqp.device, -ENOMEM,
+						 "the SQ is full"));
 
 	err = qp->type == IB_QPT_RC ? build_connected(&wqe, wr) :
 				      build_datagram(&wqe, wr);
@@ -250,7 +260,8 @@ int mlx5r_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	/* ib_uverbs would post to a user QP here, if it were asked to. */
 	if (!qp->sq.posted) {
 		*bad_wr = wr;
-		return -EOPNOTSUPP;
+		return verbena_refuse_ib(ibqp->device, -EOPNOTSUPP,
+					 "the QP has no SQ in the kernel");
 	}
 
 	spin_lock_irqsave(&qp->sq.lock, flags);

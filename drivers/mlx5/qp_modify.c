@@ -502,7 +502,8 @@ static int parse(struct mlx5r_dev *dev, struct ib_udata *udata, u32 *ece)
 	if (err)
 		return err;
 	if (request.burst_info.reserved)
-		return -EOPNOTSUPP;
+		return verbena_refuse(dev, -EOPNOTSUPP,
+				      "reserved bytes in the burst");
 
 	if (MLX5_CAP_GEN(dev->mdev, ece_support))
 		*ece = request.ece_options;

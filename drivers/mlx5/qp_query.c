@@ -2,7 +2,7 @@
 /* Reading a QP's attributes back from firmware. */
 #include "ethernet.h"
 
-static int decode_state(u8 state)
+static int decode_state(struct mlx5r_dev *dev, u8 state)
 {
 	switch (state) {
 	case MLX5_QP_STATE_RST:
@@ -21,7 +21,8 @@ static int decode_state(u8 state)
 	case MLX5_QP_STATE_ERR:
 		return IB_QPS_ERR;
 	default:
-		return -EPROTO;
+		return verbena_refuse(dev, -EPROTO,
+				      "firmware reports QP state %u", state);
 	}
 }
 
@@ -112,7 +113,8 @@ static int query_context(struct mlx5r_qp *qp, struct ib_qp_attr *attr)
 		return PTR_ERR(out);
 
 	qpc = MLX5_ADDR_OF(query_qp_out, out, qpc);
-	state = decode_state(MLX5_GET(qpc, qpc, state));
+	state = decode_state(to_mlx5r_dev(qp->ibqp.device),
+			     MLX5_GET(qpc, qpc, state));
 	decode_context(qp, qpc, attr);
 	kfree(out);
 	return state;

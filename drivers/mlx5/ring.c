@@ -28,7 +28,8 @@ int mlx5r_user_buffer_init(struct mlx5r_user_buffer *buffer,
 		}
 		sizes &= size - 1;
 	}
-	return -EINVAL;
+	return verbena_refuse_ib(umem->ibdev, -EINVAL,
+				 "no page size suits the queue");
 }
 
 struct mlx5r_ring_layout
@@ -100,7 +101,9 @@ int mlx5r_ring_shorten_offset(struct mlx5r_ring *ring)
 		    verbena_pages_init(pages, pages->umem,
 				       BIT_ULL(pages->shift - 1),
 				       ib_umem_dma_offset(pages->umem, SZ_2G)))
-			return -EINVAL;
+			return verbena_refuse_ib(
+				pages->umem->ibdev, -EINVAL,
+				"the queue starts too far into its page");
 		buffer->offset = (buffer->offset - limit) * 2;
 	}
 	return 0;

@@ -66,16 +66,20 @@ void mlx5r_legacy_uars_free(struct mlx5r_context *context)
 int mlx5r_legacy_add_page(struct mlx5r_context *context, u32 index, u32 *uar)
 {
 	struct mlx5r_legacy_uars *legacy = &context->legacy;
-	int err = -EINVAL;
 	u32 *page;
+	int err;
 
 	if (index >= legacy->extra_pages)
-		return -EINVAL;
+		return verbena_refuse(dev_of(context), -EINVAL,
+				      "the context has no extra UAR %u", index);
 
 	mutex_lock(&legacy->lock);
 	page = &legacy->pages[legacy->fixed_pages + index];
 	if (*page == MLX5R_NO_UAR)
 		err = mlx5r_uar_alloc(context, page);
+	else
+		err = verbena_refuse(dev_of(context), -EINVAL,
+				     "extra UAR %u exists", index);
 	*uar = *page;
 	mutex_unlock(&legacy->lock);
 	return err;

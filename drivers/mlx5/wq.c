@@ -94,7 +94,8 @@ static struct ib_wq *mlx5r_create_wq(struct ib_pd *pd,
 	int err;
 
 	if (!udata)
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(verbena_refuse_ib(pd->device, -EOPNOTSUPP,
+						 "work queue for the kernel"));
 	err = parse(to_mlx5r_dev(pd->device), init, udata, &user, &request);
 	if (err)
 		return ERR_PTR(err);
