@@ -37,12 +37,15 @@ STRICT_BUILD = ("W=1", "C=2", "KCFLAGS=-Werror", "CF=-D__CHECK_ENDIAN__")
 LAYERING = (
     (r"KERNEL_VERSION|LINUX_VERSION_\w+\s*[<>=!]|#\s*(el)?if.*LINUX_VERSION",
      r"drivers/", "probe for the feature, never for a version"),
-    (r"\bHAVE_|^\s*#\s*(if|elif|ifdef|ifndef(?! \w+_H$))\b",
+    (r"\bHAVE_|^\s*#\s*(if(?!.*TRACE_HEADER_MULTI_READ)|elif|ifdef|"
+     r"ifndef(?! \w+_H$))\b",
      r"drivers/(?!compat/)", "kernel differences belong in drivers/compat/"),
     (r"(?i)efa(?![a-z])(?<![a-z]efa)|mlx5|hns", r"drivers/core/",
      "the library names no vendor"),
     (r'#include "\.\./|\bstruct ib_(?!umem)', r"drivers/\w+/fw/",
      "fw/ knows no verbs objects"),
+    (r"(?<![=!]= )-E(INVAL|OPNOTSUPP|PERM|ACCES)(\)?;| :(?! -E))",
+     r"drivers/(efa|mlx5|hns)/\w+\.c", "say why, with verbena_refuse()"),
 )
 
 

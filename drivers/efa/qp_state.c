@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A queue pair's state and attributes: modify and query. */
+#include <core/trace.h>
+
 #include "efa.h"
 
 #define EFA_QP_ATTRS                                                \
@@ -99,6 +101,7 @@ int efa_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		err = modify_in_firmware(qp, attr, mask, from);
 	if (!err)
 		qp->state = to;
+	trace_verbena_qp_transition(ibqp, from, to, mask, err);
 	mutex_unlock(&qp->lock);
 	return err;
 }

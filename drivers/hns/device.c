@@ -134,7 +134,6 @@ int hns_register_device(struct hns_dev *dev)
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = fw->caps.ceqs;
-	ibdev->dev.parent = fw->dev;
 	dma_set_max_seg_size(fw->dev, SZ_2G);
 
 	verbena_set_device_ops(&dev->vdev, &hns_verbena_ops);

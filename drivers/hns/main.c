@@ -80,6 +80,7 @@ static int add_device(struct hnae3_handle *nic, bool after_reset)
 		return -ENOMEM;
 
 	hns_nic_attach(&dev->fw, nic);
+	dev->vdev.ibdev.dev.parent = &nic->pdev->dev;
 	dev->fw.is_vf = id->driver_data == IS_VF;
 	dev->fw.hears_of_resets = after_reset;
 	addrconf_addr_eui48((u8 *)&dev->vdev.ibdev.node_guid,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Moves QPs between states, for their owners and to flush them. */
 #include <core/event.h>
+#include <core/trace.h>
 
 #include "queues.h"
 
@@ -128,8 +129,12 @@ static int move(struct hns_qp *qp, enum ib_qp_state from, enum ib_qp_state to,
 int hns_qp_move(struct hns_qp *qp, enum ib_qp_state to)
 {
 	static const struct ib_qp_attr none;
+	enum ib_qp_state from = qp->state;
+	int err;
 
-	return move(qp, qp->state, to, &none, 0, NULL);
+	err = move(qp, from, to, &none, 0, NULL);
+	trace_verbena_qp_transition(&qp->ibqp, from, to, 0, err);
+	return err;
 }
 
 int hns_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
@@ -148,6 +153,7 @@ int hns_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	err = check_transition(qp, from, to, attr, mask);
 	if (!err && (from != IB_QPS_RESET || to != IB_QPS_RESET))
 		err = move(qp, from, to, attr, mask, udata);
+	trace_verbena_qp_transition(ibqp, from, to, mask, err);
 	mutex_unlock(&qp->lock);
 	return err;
 }

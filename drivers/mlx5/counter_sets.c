@@ -14,6 +14,7 @@
 #include <rdma/rdma_counter.h>
 
 #include "ethernet.h"
+#include "trace.h"
 
 #define dev_of(qp) to_mlx5r_dev((qp)->ibqp.device)
 
@@ -89,9 +90,13 @@ void mlx5r_qp_note_set(struct mlx5r_qp *qp, u8 set)
 {
 	lockdep_assert_held(&qp->lock);
 
+	if (set == qp->named_set)
+		return;
+
 	hold(dev_of(qp), set);
 	drop(dev_of(qp), qp->named_set);
 	qp->named_set = set;
+	trace_verbena_counter_switch(qp, 0);
 }
 
 /* Whether firmware can change the QP's set now. */
@@ -112,7 +117,7 @@ static int send_set(struct mlx5r_qp *qp)
 		 MLX5_QP_OPTPAR_COUNTER_SET_ID);
 	MLX5_SET(rts2rts_qp_in, in, qpc.counter_set_id,
 		 mlx5r_qp_wanted_set(qp));
-	return mlx5_cmd_exec_in(dev_of(qp)->mdev, rts2rts_qp, in);
+	return mlx5r_cmd_tell(dev_of(qp)->mdev, in, sizeof(in));
 }
 
 static int name_bound_set(struct mlx5r_qp *qp)
@@ -194,6 +199,7 @@ int mlx5r_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp,
 		err = give_set(dev_of(qp), counter);
 	if (!err)
 		err = rebind(qp, counter);
+	trace_verbena_counter_bind(qp, err);
 	mutex_unlock(&qp->lock);
 
 	if (err && is_new) {
@@ -212,6 +218,7 @@ int mlx5r_counter_unbind_qp(struct ib_qp *ibqp, u32 port)
 	err = check_rebind(qp, false);
 	if (!err)
 		err = rebind(qp, NULL);
+	trace_verbena_counter_unbind(qp, err);
 	mutex_unlock(&qp->lock);
 	return err;
 }

@@ -77,8 +77,9 @@ static int create_in_firmware(struct mlx5r_dev *dev, struct mlx5r_cq *cq,
 
 	cq->core.comp = completed;
 	cq->core.event = failed;
-	err = mlx5_core_create_cq(dev->mdev, &cq->core, in, size, out,
-				  sizeof(out));
+	err = mlx5r_traced(dev->mdev, MLX5_CMD_OP_CREATE_CQ,
+			   mlx5_core_create_cq(dev->mdev, &cq->core, in, size,
+					       out, sizeof(out)));
 	kvfree(in);
 	return err;
 }
@@ -245,8 +246,10 @@ int mlx5r_modify_cq(struct ib_cq *ibcq, u16 count, u16 period)
 	if (period > MLX5_MAX_CQ_PERIOD)
 		return verbena_refuse(dev, -EINVAL, "CQ period %u", period);
 
-	return mlx5_core_modify_cq_moderation(
-		dev->mdev, &to_mlx5r_cq(ibcq)->core, period, count);
+	return mlx5r_traced(dev->mdev, MLX5_CMD_OP_MODIFY_CQ,
+			    mlx5_core_modify_cq_moderation(
+				    dev->mdev, &to_mlx5r_cq(ibcq)->core, period,
+				    count));
 }
 
 static int resize_in_firmware(struct mlx5r_dev *dev, struct mlx5r_cq *cq,
@@ -274,7 +277,8 @@ static int resize_in_firmware(struct mlx5r_dev *dev, struct mlx5r_cq *cq,
 		    layout);
 	mlx5r_user_buffer_store(buffer, in + MLX5_ST_SZ_BYTES(modify_cq_in));
 
-	err = mlx5_core_modify_cq(dev->mdev, &cq->core, in, size);
+	err = mlx5r_traced(dev->mdev, MLX5_CMD_OP_MODIFY_CQ,
+			   mlx5_core_modify_cq(dev->mdev, &cq->core, in, size));
 	kvfree(in);
 	return err;
 }
@@ -346,7 +350,8 @@ static int destroy_in_firmware(struct mlx5r_dev *dev, struct mlx5r_cq *cq,
 		return mlx5r_cmd_destroy(dev->mdev, MLX5_CMD_OP_DESTROY_CQ,
 					 cq->core.cqn, insist);
 
-	err = mlx5_core_destroy_cq(dev->mdev, &cq->core);
+	err = mlx5r_traced(dev->mdev, MLX5_CMD_OP_DESTROY_CQ,
+			   mlx5_core_destroy_cq(dev->mdev, &cq->core));
 	if (!err)
 		return 0;
 

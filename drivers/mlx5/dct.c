@@ -116,7 +116,7 @@ static int send_create(struct mlx5r_qp *qp, const struct ib_qp_attr *attr,
 	encode_target(dctc, qp);
 	encode_path(dctc, qp, attr);
 
-	err = mlx5_cmd_exec_inout(mdev, create_dct, in, out);
+	err = mlx5r_cmd_run(mdev, in, sizeof(in), out, sizeof(out));
 	qp->qpn = MLX5_GET(create_dct_out, out, dctn);
 	*ece = has_ece ? MLX5_GET(create_dct_out, out, ece) : 0;
 	return err;

@@ -190,7 +190,7 @@ static int send_change(struct mlx5r_dev *dev, struct mlx5r_eth_queue *queue,
 	MLX5_SET(modify_rq_in, in, rq_state, queue->state);
 	MLX5_SET(modify_rq_in, in, ctx.state, change->to);
 	MLX5_SET64(modify_rq_in, in, modify_bitmask, fields);
-	err = mlx5_cmd_exec_in(dev->mdev, modify_rq, in);
+	err = mlx5r_cmd_tell(dev->mdev, in, sizeof(in));
 	if (!err)
 		queue->state = change->to;
 	return err;

@@ -221,7 +221,7 @@ static int send_create(struct mlx5r_qp *qp, struct qp_request *request)
 	encode_queues(qpc, qp);
 	encode_neighbours(qpc, qp, request->init);
 
-	err = mlx5_cmd_exec(dev->mdev, in, size, out, sizeof(out));
+	err = mlx5r_cmd_run(dev->mdev, in, size, out, sizeof(out));
 	kvfree(in);
 	qp->qpn = MLX5_GET(create_qp_out, out, qpn);
 	request->ece = has_ece ? MLX5_GET(create_qp_out, out, ece) : 0;
@@ -629,8 +629,7 @@ static int change_membership(struct ib_qp *ibqp, u16 opcode,
 	MLX5_SET(attach_to_mcg_in, in, qpn, to_mlx5r_qp(ibqp)->qpn);
 	memcpy(MLX5_ADDR_OF(attach_to_mcg_in, in, multicast_gid), group,
 	       sizeof(*group));
-	return mlx5_cmd_exec_in(to_mlx5r_dev(ibqp->device)->mdev, attach_to_mcg,
-				in);
+	return mlx5r_cmd_tell(to_mlx5r_dev(ibqp->device)->mdev, in, sizeof(in));
 }
 
 int mlx5r_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)

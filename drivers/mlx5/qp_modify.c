@@ -408,8 +408,8 @@ static int send_context(struct mlx5r_qp *qp, struct change *change,
 	MLX5_SET(rts2rts_qp_in, in, ece, has_ece ? change->ece : 0);
 	MLX5_SET(rts2rts_qp_in, in, opt_param_mask,
 		 optional_fields(transition, qp->service, change->mask));
-	err = mlx5_cmd_exec_inout(to_mlx5r_dev(qp->ibqp.device)->mdev,
-				  rts2rts_qp, in, out);
+	err = mlx5r_cmd_run(to_mlx5r_dev(qp->ibqp.device)->mdev, in, sizeof(in),
+			    out, sizeof(out));
 	change->ece = has_ece ? MLX5_GET(rts2rts_qp_out, out, ece) : 0;
 	return err;
 }
@@ -515,6 +515,7 @@ int mlx5r_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 {
 	struct mlx5r_dev *dev = to_mlx5r_dev(ibqp->device);
 	struct mlx5r_qp *qp = to_mlx5r_qp(ibqp);
+	enum ib_qp_state from;
 	u32 ece = 0;
 	int err, bad;
 
@@ -537,10 +538,14 @@ int mlx5r_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 				      "QP attribute %#x is out of range", bad);
 
 	mutex_lock(&qp->lock);
+	from = qp->state;
 	if (qp->type == MLX5R_QPT_DCT)
 		err = mlx5r_dct_modify(qp, attr, mask, ece, udata);
 	else
 		err = modify(qp, attr, mask, ece, udata);
+	trace_verbena_qp_transition(ibqp, from,
+				    mask & IB_QP_STATE ? attr->qp_state : from,
+				    mask, err);
 	mutex_unlock(&qp->lock);
 	return err;
 }

@@ -243,7 +243,7 @@ static int arm_xrc(struct mlx5_core_dev *mdev, u32 srqn, u16 limit)
 		 MLX5_ARM_XRC_SRQ_IN_OP_MOD_XRC_SRQ);
 	MLX5_SET(arm_xrc_srq_in, in, xrc_srqn, srqn);
 	MLX5_SET(arm_xrc_srq_in, in, lwm, limit);
-	return mlx5_cmd_exec_in(mdev, arm_xrc_srq, in);
+	return mlx5r_cmd_tell(mdev, in, sizeof(in));
 }
 
 static int arm_rmp(struct mlx5_core_dev *mdev, u32 rmpn, u16 limit)
@@ -256,7 +256,7 @@ static int arm_rmp(struct mlx5_core_dev *mdev, u32 rmpn, u16 limit)
 	MLX5_SET(modify_rmp_in, in, ctx.state, MLX5_RMPC_STATE_RDY);
 	MLX5_SET(modify_rmp_in, in, bitmask.lwm, 1);
 	MLX5_SET(modify_rmp_in, in, ctx.wq.lwm, limit);
-	return mlx5_cmd_exec_in(mdev, modify_rmp, in);
+	return mlx5r_cmd_tell(mdev, in, sizeof(in));
 }
 
 int mlx5r_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,

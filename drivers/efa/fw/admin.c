@@ -3,6 +3,8 @@
 #include <linux/bitfield.h>
 #include <linux/crc16.h>
 
+#include <core/trace.h>
+
 #include "fw.h"
 
 #define EFA_ADMIN_TIMEOUT_MS 30000
@@ -211,10 +213,12 @@ static int status_to_errno(u8 status)
 int efa_admin_run(struct efa_fw *fw, const struct efa_command *command)
 {
 	struct efa_admin *admin = &fw->admin;
+	struct device *dev = &fw->pdev->dev;
 	struct efa_admin_slot *slot;
 	struct efa_acq_entry reply;
 	int err;
 
+	trace_verbena_command_start(dev, "admin", command->opcode);
 	down(&admin->free_slots);
 	slot = submit(fw, command);
 	err = slot ? await(fw, slot, &reply) : -ENODEV;
@@ -229,15 +233,15 @@ int efa_admin_run(struct efa_fw *fw, const struct efa_command *command)
 		efa_fw_fail(fw);
 	} else if (reply.status) {
 		err = status_to_errno(reply.status);
-		dev_warn_ratelimited(&fw->pdev->dev,
-				     "command %u failed with status %u\n",
+		dev_warn_ratelimited(dev, "command %u failed with status %u\n",
 				     command->opcode, reply.status);
 	} else {
 		memcpy(command->reply, reply.payload, command->reply_size);
-		return 0;
 	}
 
-	atomic64_inc(&admin->errors);
+	if (err)
+		atomic64_inc(&admin->errors);
+	trace_verbena_command_end(dev, "admin", command->opcode, err);
 	return err;
 }
 

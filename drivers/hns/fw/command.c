@@ -2,6 +2,8 @@
 /* The command queue. It has no interrupt, and runs one command at a time. */
 #include <linux/delay.h>
 
+#include <core/trace.h>
+
 #include "fw.h"
 
 #define DEPTH 1024
@@ -126,9 +128,11 @@ int hns_command(struct hns_fw *fw, u16 opcode, u16 flags,
 		command[i].reserved = 0;
 	}
 
+	trace_verbena_command_start(fw->dev, "command", opcode);
 	mutex_lock(&fw->queue.lock);
 	err = exchange(fw, command, count);
 	mutex_unlock(&fw->queue.lock);
+	trace_verbena_command_end(fw->dev, "command", opcode, err);
 
 	if (err && !hns_is_down(fw))
 		dev_err_ratelimited(fw->dev, "command %#x failed: %pe\n",

@@ -3,6 +3,8 @@
  * The mailbox carries commands that have buffers. They are posted through the
  * command queue, and end with an event, or with a status where there is no AEQ.
  */
+#include <core/trace.h>
+
 #include "fw.h"
 
 #define BUFFER_SIZE SZ_4K
@@ -189,6 +191,7 @@ int hns_mail(struct hns_fw *fw, const struct hns_mail *mail)
 	if (mail->input)
 		memcpy(buffer, mail->input, mail->input_size);
 
+	trace_verbena_command_start(fw->dev, "mailbox", mail->opcode);
 	if (fw->mailbox.has_events)
 		err = run_with_event(fw, mail, address, slot);
 	else
@@ -198,6 +201,7 @@ int hns_mail(struct hns_fw *fw, const struct hns_mail *mail)
 	if (!err && mail->output)
 		memcpy(mail->output, buffer, mail->output_size);
 	leave_slot(&fw->mailbox, slot, err == -ETIMEDOUT);
+	trace_verbena_command_end(fw->dev, "mailbox", mail->opcode, err);
 
 	if (err && !hns_is_down(fw))
 		dev_err_ratelimited(fw->dev,

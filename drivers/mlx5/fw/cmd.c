@@ -26,6 +26,26 @@ bool mlx5r_is_silent(const struct mlx5_core_dev *mdev)
 	       ioread32be(health->health_counter) == READ_ONCE(health->prev);
 }
 
+int mlx5r_cmd_run(struct mlx5_core_dev *mdev, void *in, size_t in_size,
+		  void *out, size_t out_size)
+{
+	u16 opcode = MLX5_GET(numbered, in, opcode);
+
+	if (mlx5r_is_silent(mdev))
+		return -EIO;
+
+	return mlx5r_traced(mdev, opcode,
+			    mlx5_cmd_exec(mdev, in, in_size, out, out_size));
+}
+
+/* For commands whose reply is nothing but a status. */
+int mlx5r_cmd_tell(struct mlx5_core_dev *mdev, void *in, size_t size)
+{
+	u32 out[MLX5_ST_SZ_DW(numbered)] = {};
+
+	return mlx5r_cmd_run(mdev, in, size, out, sizeof(out));
+}
+
 /**
  * mlx5r_cmd_create() - Have firmware make an object
  * @mdev: the device
@@ -42,11 +62,8 @@ int mlx5r_cmd_create(struct mlx5_core_dev *mdev, u16 opcode, void *in,
 	u32 out[MLX5_ST_SZ_DW(numbered)] = {};
 	int err;
 
-	if (mlx5r_is_silent(mdev))
-		return -EIO;
-
 	MLX5_SET(numbered, in, opcode, opcode);
-	err = mlx5_cmd_exec(mdev, in, size, out, sizeof(out));
+	err = mlx5r_cmd_run(mdev, in, size, out, sizeof(out));
 	if (!err)
 		*number = MLX5_GET(numbered, out, number);
 	return err;
@@ -100,7 +117,7 @@ void *mlx5r_cmd_ask(struct mlx5_core_dev *mdev, void *in, size_t in_size,
 	if (!out)
 		return ERR_PTR(-ENOMEM);
 
-	err = mlx5_cmd_exec(mdev, in, in_size, out, out_size);
+	err = mlx5r_cmd_run(mdev, in, in_size, out, out_size);
 	if (!err)
 		return out;
 	kfree(out);

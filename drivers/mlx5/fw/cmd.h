@@ -3,9 +3,30 @@
 #ifndef MLX5R_FW_CMD_H
 #define MLX5R_FW_CMD_H
 
+#include <core/trace.h>
+
 #include "layouts.h"
 
+static inline void mlx5r_trace_start(struct mlx5_core_dev *mdev, u16 opcode)
+{
+	trace_verbena_command_start(mdev->device, "command", opcode);
+}
+
+static inline int mlx5r_trace_end(struct mlx5_core_dev *mdev, u16 opcode,
+				  int err)
+{
+	trace_verbena_command_end(mdev->device, "command", opcode, err);
+	return err;
+}
+
+/* Yields the errno of @call, which has mlx5_core send one command. */
+#define mlx5r_traced(mdev, opcode, call) \
+	(mlx5r_trace_start(mdev, opcode), mlx5r_trace_end(mdev, opcode, call))
+
 bool mlx5r_is_silent(const struct mlx5_core_dev *mdev);
+int mlx5r_cmd_run(struct mlx5_core_dev *mdev, void *in, size_t in_size,
+		  void *out, size_t out_size);
+int mlx5r_cmd_tell(struct mlx5_core_dev *mdev, void *in, size_t size);
 int mlx5r_cmd_create(struct mlx5_core_dev *mdev, u16 opcode, void *in,
 		     size_t size, u32 *number);
 int mlx5r_cmd_alloc(struct mlx5_core_dev *mdev, u16 opcode, u32 *number);
