@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from .. import readable_trace
 from . import guest, kernels, nics, run
 from .options import MAX_HOSTS, Options
 from .process import LabError
@@ -74,6 +75,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
                                             if name == "run" else ""),
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False))
+    purpose = "print what --trace has recorded, with its fields named"
+    action = actions.add_parser("trace", help=purpose, description=purpose,
+                                allow_abbrev=False)
+    action.add_argument("file", type=Path, metavar="FILE")
+    action.add_argument("--all", action="store_true",
+                        help="register writes and polling too")
 
     # argparse would drop a second "--", which belongs to the command.
     split = argv.index("--") if "--" in argv else len(argv)
@@ -86,11 +93,16 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         action.error("give the command after --")
     if arguments.action == "shell" and (unknown or arguments.command):
         action.error("a shell takes no command; use run")
+    if arguments.action == "trace" and (unknown or arguments.command):
+        action.error("give one file")
     return arguments
 
 
 def main(argv: Sequence[str]) -> int:
     arguments = parse(argv)
+    if arguments.action == "trace":
+        readable_trace.show(arguments.file, arguments.all)
+        return 0
     guest.accelerator()
     options = Options(arguments.nic, arguments.kernel, arguments.driver,
                       arguments.hosts, arguments.settings, arguments.share,
