@@ -2,10 +2,10 @@
 """A Debian installation with real apt, DKMS, udev and kernel packages.
 
 It is a folder, so it can be booted any number of times, and between boots be
-worked on in the sandbox, where a compiler need not be emulated.
+worked on in the sandbox. All machines compile through one ccache, so a guest
+need not emulate a compiler for what the sandbox has built before.
 """
 import shutil
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,10 @@ from . import cache, debian, kernels, nics, process, toolbox
 
 FIRST_KERNEL, SECOND_KERNEL = KERNELS = ("6.1", "6.12")
 
-PACKAGES = ("apt", "dkms", "git", "ibverbs-providers", "ibverbs-utils",
-            "initramfs-tools", "iproute2", "gcc", "libc6-dev", "libibverbs-dev",
-            "mount", "openssl", "python3", "udev", "xz-utils", "zstd")
+PACKAGES = ("apt", "ccache", "dkms", "git", "ibverbs-providers",
+            "ibverbs-utils", "initramfs-tools", "iproute2", "gcc", "libc6-dev",
+            "libibverbs-dev", "mount", "openssl", "python3", "rdmacm-utils",
+            "udev", "xz-utils", "zstd")
 # These are left for apt to install, from /srv/kernels/NAME.
 KERNEL_PACKAGES = ("linux-image-", "linux-headers-", "linux-kbuild-",
                    "linux-compiler-")
@@ -23,10 +24,16 @@ KERNEL_PACKAGES = ("linux-image-", "linux-headers-", "linux-kbuild-",
 INIT = Path(__file__).with_name("machine-init")
 WRITABLE = ("boot", "run", "srv", "var")
 
+COMPILED = "var/cache/ccache"
+SEARCH_PATH = "/usr/lib/ccache:/usr/local/bin:/usr/sbin:/usr/bin"
+
 FILES = {
     "etc/apt/apt.conf.d/lab": 'APT::Sandbox::User "root";\n'
                               'APT::Get::Assume-Yes "true";\n'
+                              f'Dpkg::Path "{SEARCH_PATH}";\n'
                               'Dpkg::Use-Pty "false";\n',
+    "etc/ccache.conf": f"cache_dir = /{COMPILED}\nmax_size = 1G\n"
+                       "sloppiness = include_file_ctime, include_file_mtime\n",
     "etc/initramfs-tools/modules": "virtio_pci\n9pnet_virtio\n9p\n",
     "etc/initramfs-tools/conf.d/lab": (
         "MODULES=list\nCOMPRESSLEVEL=1\nRESUME=none\nreadonly=n\n"
@@ -88,11 +95,25 @@ def fill(home: Path) -> None:
     for name, text in {**FILES,
                        "etc/dpkg/dpkg.cfg.d/lab": dpkg_settings()}.items():
         (root / name).write_text(text)
-    for name in ("opt/lab", "srv", "usr/lib/modules"):
+    for name in ("opt/lab", "srv", "usr/lib/ccache", "usr/lib/modules",
+                 "usr/local/bin", COMPILED):
         (root / name).mkdir(parents=True, exist_ok=True)
+    for compiler in root.glob("usr/bin/*gcc-[0-9]*"):
+        (root / "usr/lib/ccache" / compiler.name).symlink_to("/usr/bin/ccache")
     shutil.copy(INIT, root / "usr/sbin/init")
     toolbox.finish_system(root)
     Machine(root).check(f"apt-get install /srv/kernels/{FIRST_KERNEL}/*.deb")
+
+
+def compiled() -> Path:
+    folder = cache.root() / "ccache"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def bash(script: str) -> list[str]:
+    return ["env", f"PATH={SEARCH_PATH}", "bash", "-euo", "pipefail", "-c",
+            script]
 
 
 class Machine:
@@ -114,22 +135,23 @@ class Machine:
             process.check(["cp", "-a", template / changing, root / changing])
         return cls(root)
 
-    def run(self, script: str,
-            mounts: Mapping[str, Path] = {}) -> tuple[int, str]:
+    def run(self, script: str) -> tuple[int, str]:
         """Runs bash in the sandbox; returns its status and all that it said."""
         folders = {f"/{name}": self.root / name for name in WRITABLE}
         return process.capture(toolbox.sandbox(
-            self.root, ["bash", "-euo", "pipefail", "-c", script],
-            {**folders, **mounts}, Path("/srv"), writable=True))
+            self.root, bash(script), {**folders, f"/{COMPILED}": compiled()},
+            Path("/srv"), writable=True))
 
-    def check(self, script: str, mounts: Mapping[str, Path] = {}) -> str:
-        status, said = self.run(script, mounts)
+    def check(self, script: str) -> str:
+        status, said = self.run(script)
         if status:
             raise process.LabError(f"'{script}' ended with {status}:\n{said}")
         return said
 
-    def boot_options(self, name: str) -> dict[str, Any]:
+    def prepare_boot(self, name: str) -> dict[str, Any]:
         """Returns the fields of Options that boot one of its kernels."""
+        cache.remove(self.root / COMPILED)
+        shutil.copytree(compiled(), self.root / COMPILED)
         image, initramfs = (self.root / f"boot/{part}-{release(name)}"
                             for part in ("vmlinuz", "initrd.img"))
         return dict(kernel=name, share=self.root, autoload=False,
