@@ -132,6 +132,8 @@ class Dkms(LabTest):
 
         # The lab itself checks which of the two drivers a guest has loaded.
         system.dkms("install", ".")
+        log, = system.mounts["/var/lib/dkms"].rglob("log/make.log")
+        self.assertNotRegex(log.read_text(), r"(?i)warning:|objtool")
         self.lab("ibv_devinfo", kernel=kernel, modules=system.modules)
         system.remove()
         self.lab("ibv_devinfo; ! modinfo verbena_core", kernel=kernel,
