@@ -107,7 +107,11 @@ int mlx5r_mkey_create_loaded(struct mlx5r_dev *dev,
 			     u32 *key);
 int mlx5r_mkey_create_physical(struct mlx5r_dev *dev, u32 pdn, int access,
 			       u32 *key);
+int mlx5r_mkey_create_indirect(struct mlx5r_dev *dev, u32 pdn, u32 keys,
+			       bool peer_may_invalidate, u32 *key);
 int mlx5r_mkey_destroy(struct mlx5r_dev *dev, u32 key, bool insist);
+
+/* mw.c */
 int mlx5r_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata);
 int mlx5r_dealloc_mw(struct ib_mw *ibmw);
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands that make memory keys, and memory windows, which need no more. */
+/* The commands that make and destroy memory keys. */
 #include "mlx5r.h"
-
-#define to_mlx5r_mw(ptr) container_of(ptr, struct mlx5r_mw, ibmw)
 
 #define PAGES_PER_OCTWORD 2
 #define KLM_ALIGNMENT	  4
@@ -140,57 +138,23 @@ int mlx5r_mkey_create_physical(struct mlx5r_dev *dev, u32 pdn, int access,
 	return create(dev, in, sizeof(in), key);
 }
 
+/* Makes a key that names up to @keys others, once a UMR has bound it. */
+int mlx5r_mkey_create_indirect(struct mlx5r_dev *dev, u32 pdn, u32 keys,
+			       bool peer_may_invalidate, u32 *key)
+{
+	u32 in[MLX5_ST_SZ_DW(create_mkey_in)] = {};
+	void *mkc = begin(dev, in, MLX5_MKC_ACCESS_MODE_KLMS, pdn, 0);
+
+	MLX5_SET(mkc, mkc, free, 1);
+	MLX5_SET(mkc, mkc, umr_en, 1);
+	MLX5_SET(mkc, mkc, en_rinval, peer_may_invalidate);
+	MLX5_SET(mkc, mkc, translations_octword_size,
+		 ALIGN(keys, KLM_ALIGNMENT));
+	return create(dev, in, sizeof(in), key);
+}
+
 int mlx5r_mkey_destroy(struct mlx5r_dev *dev, u32 key, bool insist)
 {
 	return mlx5r_cmd_destroy(dev->mdev, MLX5_CMD_OP_DESTROY_MKEY,
 				 mlx5_mkey_to_idx(key), insist);
-}
-
-/* A window is a key that names other keys. The library binds it, by a UMR. */
-int mlx5r_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
-{
-	struct mlx5r_dev *dev = to_mlx5r_dev(ibmw->device);
-	u32 in[MLX5_ST_SZ_DW(create_mkey_in)] = {};
-	struct mlx5r_mw *mw = to_mlx5r_mw(ibmw);
-	struct mlx5_ib_alloc_mw request = {};
-	struct {
-		u32 comp_mask;
-		u32 response_length;
-	} resp = { .response_length = min(udata->outlen, sizeof(resp)) };
-	void *mkc;
-	int err = 0;
-
-	if (udata->inlen)
-		err = ib_copy_validate_udata_in_cm(udata, request, reserved2,
-						   0);
-	if (err)
-		return err;
-	if (request.reserved1 || request.reserved2)
-		return verbena_refuse(dev, -EOPNOTSUPP, "malformed MW request");
-
-	mkc = begin(dev, in, MLX5_MKC_ACCESS_MODE_KLMS,
-		    to_mlx5r_pd(ibmw->pd)->pdn, 0);
-	MLX5_SET(mkc, mkc, free, 1);
-	MLX5_SET(mkc, mkc, umr_en, 1);
-	MLX5_SET(mkc, mkc, en_rinval, ibmw->type == IB_MW_TYPE_2);
-	MLX5_SET(mkc, mkc, translations_octword_size,
-		 ALIGN(request.num_klms ?: 1, KLM_ALIGNMENT));
-	err = create(dev, in, sizeof(in), &mw->key);
-	if (err)
-		return err;
-
-	ibmw->rkey = mw->key;
-	err = ib_respond_udata(udata, resp);
-	if (err)
-		mlx5r_dealloc_mw(ibmw);
-	return err;
-}
-
-/* This verb cannot tell whether anyone is there to take an error. */
-int mlx5r_dealloc_mw(struct ib_mw *ibmw)
-{
-	int err = mlx5r_mkey_destroy(to_mlx5r_dev(ibmw->device),
-				     to_mlx5r_mw(ibmw)->key, true);
-
-	return mlx5r_gives_up(err, false) ? 0 : err;
 }

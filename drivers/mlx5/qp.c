@@ -92,108 +92,6 @@ static int set_flags(struct mlx5r_qp *qp, u32 verbs_flags, u32 dv_flags)
 	return 0;
 }
 
-static void encode_scatter(void *qpc, const struct mlx5r_qp *qp)
-{
-	const struct ib_qp *ibqp = &qp->ibqp;
-
-	if (!(qp->dv_flags & MLX5_QP_FLAG_SCATTER_CQE))
-		return;
-
-	if (qp->type == IB_QPT_RC || qp->type == IB_QPT_UC)
-		MLX5_SET(qpc, qpc, cs_res,
-			 mlx5r_has_long_cqes(ibqp->recv_cq) ?
-				 MLX5R_RESPONDER_SCATTER_64 :
-				 MLX5R_RESPONDER_SCATTER_32);
-
-	/* An unsignaled read has no CQE to land in, so the caller must allow it. */
-	if ((qp->type == IB_QPT_RC || qp->type == MLX5R_QPT_DCI) &&
-	    (qp->signals_all ||
-	     (qp->dv_flags & MLX5_QP_FLAG_ALLOW_SCATTER_CQE)))
-		MLX5_SET(qpc, qpc, cs_req,
-			 mlx5r_has_long_cqes(ibqp->send_cq) ?
-				 MLX5R_REQUESTER_SCATTER_64 :
-				 MLX5R_REQUESTER_SCATTER_32);
-}
-
-static void encode_features(void *qpc, const struct mlx5r_qp *qp)
-{
-	encode_scatter(qpc, qp);
-	if (qp->dv_flags & MLX5_QP_FLAG_PACKET_BASED_CREDIT_MODE)
-		MLX5_SET(qpc, qpc, req_e2e_credit_mode, 1);
-	if (qp->dv_flags & MLX5_QP_FLAG_SIGNATURE)
-		MLX5_SET(qpc, qpc, wq_signature, 1);
-	if ((qp->verbs_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK) &&
-	    qp->type != MLX5R_QPT_DCI)
-		MLX5_SET(qpc, qpc, block_lb_mc, 1);
-	if (qp->verbs_flags & IB_QP_CREATE_PCI_WRITE_END_PADDING)
-		MLX5_SET(qpc, qpc, end_padding_mode,
-			 MLX5_WQ_END_PAD_MODE_ALIGN);
-
-	if (qp->reported_as) {
-		/* Lets the kernel use DMA addresses, and change mkeys. */
-		MLX5_SET(qpc, qpc, rlky, 1);
-		MLX5_SET(qpc, qpc, fre, 1);
-	}
-	MLX5_SET(qpc, qpc, deth_sqpn, qp->type == MLX5R_QPT_QP1_SENDER);
-}
-
-static void encode_queues(void *qpc, const struct mlx5r_qp *qp)
-{
-	struct mlx5r_ring_layout layout = mlx5r_ring_layout(&qp->ring);
-	u8 receives = MLX5_ZERO_LEN_RQ;
-
-	if (qp->ibqp.srq || qp->service == MLX5_QP_ST_XRC ||
-	    qp->service == MLX5_QP_ST_DCI)
-		receives = MLX5_SRQ_RQ;
-	if (qp->rq.entries) {
-		receives = MLX5_NON_ZERO_RQ;
-		MLX5_SET(qpc, qpc, log_rq_size, ilog2(qp->rq.entries));
-		MLX5_SET(qpc, qpc, log_rq_stride,
-			 qp->rq.log_stride - ilog2(MLX5_SEND_WQE_DS));
-	}
-	MLX5_SET(qpc, qpc, rq_type, receives);
-
-	if (qp->sq.entries)
-		MLX5_SET(qpc, qpc, log_sq_size, ilog2(qp->sq.entries));
-	else
-		MLX5_SET(qpc, qpc, no_sq, 1);
-
-	MLX5_SET(qpc, qpc, log_page_size, layout.log_page_size);
-	MLX5_SET(qpc, qpc, page_offset, layout.page_offset);
-	MLX5_SET64(qpc, qpc, dbr_addr, qp->ring.record_dma);
-}
-
-/* Names the QP's PD, CQs, SRQ and XRC domain, or spares in their place. */
-static void encode_neighbours(void *qpc, const struct mlx5r_qp *qp,
-			      const struct ib_qp_init_attr *init)
-{
-	const struct mlx5r_spares *spares =
-		&to_mlx5r_dev(qp->ibqp.device)->spares;
-	struct ib_cq *send_cq = init->send_cq, *recv_cq = init->recv_cq;
-	u32 xrcdn = spares->xrcd_without_srq;
-	struct mlx5r_srq *srq = spares->srq;
-
-	if (qp->service == MLX5_QP_ST_XRC) {
-		srq = spares->xrc_srq;
-		recv_cq = recv_cq ?: spares->cq;
-	} else if (init->srq) {
-		srq = to_mlx5r_srq(init->srq);
-		xrcdn = spares->xrcd_with_srq;
-	}
-	if (qp->type == IB_QPT_XRC_TGT) {
-		xrcdn = to_mlx5r_xrcd(init->xrcd)->xrcdn;
-		send_cq = spares->cq;
-	}
-
-	MLX5_SET(qpc, qpc, cqn_snd, mlx5r_cqn(send_cq));
-	MLX5_SET(qpc, qpc, cqn_rcv, mlx5r_cqn(recv_cq));
-	MLX5_SET(qpc, qpc, srqn_rmpn_xrqn, srq->srqn);
-	MLX5_SET(qpc, qpc, xrcd, xrcdn);
-	/* The UMR QP gets its PD only on the way to INIT. */
-	if (qp->type != MLX5R_QPT_UMR)
-		MLX5_SET(qpc, qpc, pd, mlx5r_qp_pdn(qp));
-}
-
 static int send_create(struct mlx5r_qp *qp, struct qp_request *request)
 {
 	struct mlx5r_dev *dev = to_mlx5r_dev(qp->ibqp.device);
@@ -209,17 +107,13 @@ static int send_create(struct mlx5r_qp *qp, struct qp_request *request)
 	MLX5_SET(create_qp_in, in, opcode, MLX5_CMD_OP_CREATE_QP);
 	MLX5_SET(create_qp_in, in, ece, has_ece ? request->ece : 0);
 	qpc = MLX5_ADDR_OF(create_qp_in, in, qpc);
-	MLX5_SET(qpc, qpc, st, qp->service);
-	MLX5_SET(qpc, qpc, pm_state, MLX5_QP_PM_MIGRATED);
+	mlx5r_qp_encode_new(qpc, qp, request->init);
 	MLX5_SET(qpc, qpc, uar_page, request->uar);
 	MLX5_SET(qpc, qpc, ts_format, request->timestamp_format);
 	MLX5_SET(qpc, qpc, latency_sensitive,
 		 qp->doorbell == &dev->fast_doorbell);
 	if (MLX5_CAP_GEN(dev->mdev, cqe_version))
 		MLX5_SET(qpc, qpc, user_index, request->user_index);
-	encode_features(qpc, qp);
-	encode_queues(qpc, qp);
-	encode_neighbours(qpc, qp, request->init);
 
 	err = mlx5r_cmd_run(dev->mdev, in, size, out, sizeof(out));
 	kvfree(in);
@@ -616,33 +510,5 @@ int mlx5r_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 		qp->is_going = false;
 		mutex_unlock(&qp->lock);
 	}
-	return err;
-}
-
-static int change_membership(struct ib_qp *ibqp, u16 opcode,
-			     const union ib_gid *group)
-{
-	u32 in[MLX5_ST_SZ_DW(attach_to_mcg_in)] = {};
-
-	/* The two commands have the same layout. */
-	MLX5_SET(attach_to_mcg_in, in, opcode, opcode);
-	MLX5_SET(attach_to_mcg_in, in, qpn, to_mlx5r_qp(ibqp)->qpn);
-	memcpy(MLX5_ADDR_OF(attach_to_mcg_in, in, multicast_gid), group,
-	       sizeof(*group));
-	return mlx5r_cmd_tell(to_mlx5r_dev(ibqp->device)->mdev, in, sizeof(in));
-}
-
-int mlx5r_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
-{
-	return change_membership(ibqp, MLX5_CMD_OP_ATTACH_TO_MCG, gid);
-}
-
-/* ib_uverbs has forgotten the membership, so no caller can try again. */
-int mlx5r_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
-{
-	int err = change_membership(ibqp, MLX5_CMD_OP_DETACH_FROM_MCG, gid);
-
-	if (err && err != -ETIMEDOUT)
-		err = change_membership(ibqp, MLX5_CMD_OP_DETACH_FROM_MCG, gid);
 	return err;
 }

@@ -302,6 +302,8 @@ void mlx5r_destroy_spare_srq(struct mlx5r_dev *dev, struct mlx5r_srq *srq);
 int mlx5r_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 		    struct ib_udata *udata);
 int mlx5r_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
+
+/* multicast.c */
 int mlx5r_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
 int mlx5r_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
 
@@ -318,8 +320,15 @@ void mlx5r_qp_leave_cqs(struct mlx5r_qp *qp);
 void mlx5r_qp_rewind(struct mlx5r_qp *qp);
 void mlx5r_qp_free_posted(struct mlx5r_qp *qp);
 
-/* qp_modify.c */
+/* qp_context.c */
+void mlx5r_qp_encode_new(void *qpc, const struct mlx5r_qp *qp,
+			 const struct ib_qp_init_attr *init);
+int mlx5r_qp_encode_change(void *qpc, struct mlx5r_qp *qp,
+			   const struct ib_qp_attr *attr, int mask,
+			   bool leaves_reset);
 int mlx5r_atomic_mode(struct mlx5r_qp *qp);
+
+/* qp_modify.c */
 int mlx5r_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		    struct ib_udata *udata);
 int mlx5r_start_kernel_qp(struct ib_qp *ibqp, u16 pkey_index);
