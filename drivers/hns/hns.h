@@ -25,6 +25,9 @@
 #define HNS_MAX_SERVICE_LEVELS 8
 #define HNS_MAX_FAST_PAGES     512
 
+/* Pointer pages of regions are four of the kernel's pages. */
+#define HNS_MR_POINTER_SHIFT (PAGE_SHIFT + 2)
+
 /* With HNS_HAS_FAST_CLOCK, a CQ's period is in nanoseconds. */
 #define HNS_MAX_FAST_PERIOD_US (U16_MAX / NSEC_PER_USEC)
 
@@ -237,10 +240,17 @@ int hns_find_path(struct hns_dev *dev, const struct rdma_ah_attr *attr,
 		  struct hns_path *path);
 
 /* mr.c */
-extern const struct ib_device_ops hns_mr_ops, hns_rereg_ops, hns_fast_mr_ops;
+extern const struct ib_device_ops hns_mr_ops, hns_rereg_ops;
+void hns_mr_set_pages(__le32 *context, const struct hns_buffer *buffer,
+		      const struct hns_mr_layout *layout);
+struct ib_mr *hns_mr_create(struct ib_pd *ibpd, struct hns_mr *mr,
+			    __le32 *context);
 struct ib_mr *hns_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 			      u64 iova, int access, struct ib_dmah *dmah,
 			      struct ib_udata *udata);
+
+/* fast_mr.c */
+extern const struct ib_device_ops hns_fast_mr_ops;
 
 /* mr_fence.c */
 int hns_mr_fence_create(struct hns_dev *dev);

@@ -4,18 +4,13 @@
 
 #include "hns.h"
 
-/* Pointer pages of regions are four of the kernel's pages. */
-#define POINTER_SHIFT	  (PAGE_SHIFT + 2)
-#define POINTERS_PER_PAGE (BIT(POINTER_SHIFT) / sizeof(__le64))
-
-#define FAST_OFFSET_ALIGNMENT 128
-#define MAX_FAST_PAGE_SIZE    SZ_128M
+#define POINTERS_PER_PAGE (BIT(HNS_MR_POINTER_SHIFT) / sizeof(__le64))
 
 /* Takes the largest pages and the fewest hops that will do. */
 static struct hns_buffer *pin(struct hns_dev *dev, struct hns_mr_layout *layout,
 			      u64 start, u64 length, u64 iova, int access)
 {
-	struct hns_shape shape = { .pointer_shift = POINTER_SHIFT };
+	struct hns_shape shape = { .pointer_shift = HNS_MR_POINTER_SHIFT };
 	struct verbena_pages pages;
 	struct hns_buffer *buffer;
 	struct ib_umem *umem;
@@ -60,7 +55,7 @@ static void set_access(__le32 *context, int access)
 		!!(access & IB_ACCESS_REMOTE_ATOMIC));
 }
 
-static void set_pages(__le32 *context, const struct hns_buffer *buffer,
+void hns_mr_set_pages(__le32 *context, const struct hns_buffer *buffer,
 		      const struct hns_mr_layout *layout)
 {
 	hns_set(context, HNS_MRC_PAGE_COUNT, layout->pages);
@@ -73,7 +68,7 @@ static void set_memory(__le32 *context, const struct hns_buffer *buffer,
 {
 	const dma_addr_t *first = buffer->place.starts[0];
 
-	set_pages(context, buffer, layout);
+	hns_mr_set_pages(context, buffer, layout);
 	hns_set(context, HNS_MRC_LENGTH, length);
 	hns_set(context, HNS_MRC_IOVA, iova);
 	hns_set(context, HNS_MRC_HAS_INLINE_PAGES, true);
@@ -93,7 +88,7 @@ static void release(struct hns_dev *dev, struct hns_mr *mr, struct ib_pd *ibpd)
 }
 
 /* Completes @context and creates the region, which is freed on any failure. */
-static struct ib_mr *create(struct ib_pd *ibpd, struct hns_mr *mr,
+struct ib_mr *hns_mr_create(struct ib_pd *ibpd, struct hns_mr *mr,
 			    __le32 *context)
 {
 	struct hns_dev *dev = to_hns_dev(ibpd->device);
@@ -135,7 +130,7 @@ static struct ib_mr *hns_get_dma_mr(struct ib_pd *ibpd, int access)
 
 	mr->access = access;
 	hns_set(context, HNS_MRC_IS_PHYSICAL, true);
-	return create(ibpd, mr, context);
+	return hns_mr_create(ibpd, mr, context);
 }
 
 struct ib_mr *hns_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
@@ -164,7 +159,7 @@ struct ib_mr *hns_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 	mr->buffer = buffer;
 	mr->access = access;
 	set_memory(context, buffer, &mr->layout, length, iova);
-	return create(ibpd, mr, context);
+	return hns_mr_create(ibpd, mr, context);
 }
 
 static int hns_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
@@ -273,78 +268,4 @@ static struct ib_mr *hns_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 
 const struct ib_device_ops hns_rereg_ops = {
 	.rereg_user_mr = hns_rereg_user_mr,
-};
-
-static struct ib_mr *hns_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type,
-				  u32 pages)
-{
-	struct hns_dev *dev = to_hns_dev(ibpd->device);
-	__le32 context[HNS_CONTEXT_WORDS] = {};
-	struct hns_buffer *buffer;
-	struct hns_shape shape;
-	struct hns_mr *mr;
-
-	if (type != IB_MR_TYPE_MEM_REG || !pages || pages > HNS_MAX_FAST_PAGES)
-		return ERR_PTR(verbena_refuse(dev, -EINVAL,
-					      "MR of type %d with %u pages",
-					      type, pages));
-
-	mr = kzalloc_obj(*mr);
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
-
-	shape = hns_simple_shape(pages * PAGE_SIZE, 1, POINTER_SHIFT);
-	buffer = hns_buffer_alloc_list(&dev->fw, &shape, &mr->page_list);
-	if (IS_ERR(buffer)) {
-		kfree(mr);
-		return ERR_CAST(buffer);
-	}
-
-	mr->buffer = buffer;
-	mr->layout = (struct hns_mr_layout){
-		.pages = pages,
-		.hops = 1,
-		.page_shift = buffer->place.page_shift,
-		.pointer_shift = buffer->place.pointer_shift,
-	};
-	set_pages(context, buffer, &mr->layout);
-	hns_set(context, HNS_MRC_IS_FAST, true);
-	hns_set(context, HNS_MRC_BOUND_TO_PD, true);
-	hns_set(context, HNS_MRC_REMOTE_ACCESS, true);
-	hns_set(context, HNS_MRC_REMOTE_INVALIDATE, true);
-	return create(ibpd, mr, context);
-}
-
-static int add_fast_page(struct ib_mr *ibmr, u64 address)
-{
-	struct hns_mr *mr = to_hns_mr(ibmr);
-
-	if (mr->mapped_pages == mr->layout.pages)
-		return -ENOBUFS;
-
-	mr->page_list[mr->mapped_pages++] = cpu_to_le64(address);
-	return 0;
-}
-
-static int hns_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *list,
-			 int count, unsigned int *offset)
-{
-	struct hns_mr *mr = to_hns_mr(ibmr);
-
-	if ((offset && !IS_ALIGNED(*offset, FAST_OFFSET_ALIGNMENT)) ||
-	    ibmr->page_size < BIT(HNS_PAGE_SHIFT) ||
-	    ibmr->page_size > MAX_FAST_PAGE_SIZE)
-		return verbena_refuse_ib(
-			ibmr->device, -EINVAL,
-			"misaligned offset, or pages of %u bytes",
-			ibmr->page_size);
-
-	mr->mapped_pages = 0;
-	mr->layout.page_shift = ilog2(ibmr->page_size);
-	return ib_sg_to_pages(ibmr, list, count, offset, add_fast_page);
-}
-
-const struct ib_device_ops hns_fast_mr_ops = {
-	.alloc_mr = hns_alloc_mr,
-	.map_mr_sg = hns_map_mr_sg,
 };
