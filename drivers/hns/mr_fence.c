@@ -4,8 +4,6 @@
  * An empty write on each service level, looped back, pushes them out first.
  * ib_core knows nothing of the QPs for that: they are needed before it starts.
  */
-#include <linux/delay.h>
-
 #include "queues.h"
 
 #define DEPTH	    128
@@ -13,10 +11,6 @@
 #define PSN	    0x0808
 #define RETRIES	    7
 #define ACK_TIMEOUT 18
-
-#define SPINS		 100
-#define LONGEST_PAUSE_US 1024
-#define TIMEOUT_US	 4500000
 
 struct hns_mr_fence {
 	/* Held from posting the writes until they have completed. */
@@ -150,19 +144,16 @@ static bool has_drained(struct hns_mr_fence *fence)
 
 static int wait_for_writes(struct hns_dev *dev, struct hns_mr_fence *fence)
 {
-	unsigned int spins = 0, paused = 0, pause = 16;
+	struct hns_back_off pace = {
+		.spins = 100,
+		.pause = 16,
+		.longest_pause = 1024,
+		.time_left = 4500 * USEC_PER_MSEC,
+	};
 	int err = 0;
 
-	while (!err && !has_drained(fence)) {
-		if (spins++ < SPINS) {
-			udelay(1);
-			continue;
-		}
-		err = paused < TIMEOUT_US ? hns_sleep(&dev->fw, pause) :
-					    -ETIMEDOUT;
-		paused += pause;
-		pause = min(2 * pause, LONGEST_PAUSE_US);
-	}
+	while (!err && !has_drained(fence))
+		err = hns_back_off(&dev->fw, &pace);
 	return err;
 }
 

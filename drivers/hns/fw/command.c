@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command queue. It has no interrupt, and runs one command at a time. */
-#include <linux/delay.h>
-
 #include <core/trace.h>
 
 #include "fw.h"
 
 #define DEPTH 1024
-
-/* Most commands take microseconds, which is not worth sleeping for. */
-#define SPINS		 50
-#define LONGEST_SLEEP_US 1024
-#define TIMEOUT_US	 USEC_PER_SEC
 
 static const s16 errnos[] = {
 	[HNS_RESULT_NOT_ALLOWED] = -EPERM,
@@ -41,24 +34,18 @@ static bool has_caught_up(struct hns_fw *fw)
 
 static int wait_for_firmware(struct hns_fw *fw)
 {
-	unsigned int spins = 0, slept = 0, sleep = 16;
-	int err;
+	/* Most commands take microseconds, which is not worth sleeping for. */
+	struct hns_back_off pace = {
+		.spins = 50,
+		.pause = 16,
+		.longest_pause = 1024,
+		.time_left = USEC_PER_SEC,
+	};
+	int err = 0;
 
-	while (!has_caught_up(fw)) {
-		if (spins++ < SPINS) {
-			udelay(1);
-			continue;
-		}
-		if (slept >= TIMEOUT_US)
-			return -ETIMEDOUT;
-
-		err = hns_sleep(fw, sleep);
-		if (err)
-			return err;
-		slept += sleep;
-		sleep = min(2 * sleep, LONGEST_SLEEP_US);
-	}
-	return 0;
+	while (!err && !has_caught_up(fw))
+		err = hns_back_off(fw, &pace);
+	return err;
 }
 
 static int exchange(struct hns_fw *fw, struct hns_descriptor *command,

@@ -132,6 +132,15 @@ struct hns_fw {
 	struct list_head kept;
 };
 
+/* The pace of a poll, in microseconds: it spins, then sleeps ever longer. */
+struct hns_back_off {
+	unsigned int spins;
+	unsigned int pause;
+	unsigned int longest_pause;
+	/* Only the pauses count, so a busy host does not get fewer polls. */
+	int time_left;
+};
+
 static inline bool hns_has(const struct hns_fw *fw, unsigned int feature)
 {
 	return fw->caps.features & BIT_ULL(feature);
@@ -149,6 +158,7 @@ bool hns_has_forgotten(struct hns_fw *fw);
 bool hns_outcome_is_unknown(struct hns_fw *fw, int err);
 void hns_go_down(struct hns_fw *fw);
 int hns_sleep(struct hns_fw *fw, unsigned int microseconds);
+int hns_back_off(struct hns_fw *fw, struct hns_back_off *pace);
 bool hns_may_ring(struct hns_fw *fw);
 void hns_ring(struct hns_fw *fw, void __iomem *target, const __le32 *doorbell);
 void hns_nic_request_reset(struct hns_fw *fw);

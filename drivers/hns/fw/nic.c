@@ -8,6 +8,7 @@
  * after a reset the driver starts again with a new struct hns_fw.
  */
 #include <hnae3.h>
+#include <linux/delay.h>
 
 #include "fw.h"
 
@@ -79,6 +80,24 @@ int hns_sleep(struct hns_fw *fw, unsigned int microseconds)
 	wait_event_hrtimeout(fw->went_down, READ_ONCE(fw->is_down),
 			     ns_to_ktime((u64)microseconds * NSEC_PER_USEC));
 	return hns_is_down(fw) ? -EIO : 0;
+}
+
+/* Waits before the next poll. Returns 0, -ETIMEDOUT, or as hns_sleep(). */
+int hns_back_off(struct hns_fw *fw, struct hns_back_off *pace)
+{
+	unsigned int pause = pace->pause;
+
+	if (pace->spins) {
+		pace->spins--;
+		udelay(1);
+		return 0;
+	}
+	if (pace->time_left <= 0)
+		return -ETIMEDOUT;
+
+	pace->time_left -= pause;
+	pace->pause = min(2 * pause, pace->longest_pause);
+	return hns_sleep(fw, pause);
 }
 
 /* The registers show a reset before its interrupt has been handled. */

@@ -5,14 +5,13 @@
  */
 #include "fw.h"
 
-#define FIRST_PAUSE_US	 10
-#define LONGEST_PAUSE_US 20000
-#define TIMEOUT_US	 120000
-
-/* Only the pauses count, so a busy host does not get fewer polls. */
 static int wait_until_done(struct hns_fw *fw)
 {
-	unsigned int paused = 0, pause = FIRST_PAUSE_US;
+	struct hns_back_off pace = {
+		.pause = 10,
+		.longest_pause = 20 * USEC_PER_MSEC,
+		.time_left = 120 * USEC_PER_MSEC,
+	};
 
 	for (;;) {
 		struct hns_descriptor reply = {};
@@ -24,17 +23,13 @@ static int wait_until_done(struct hns_fw *fw)
 			fw->scc.is_clearing = false;
 			return 0;
 		}
-		if (paused >= TIMEOUT_US) {
+
+		err = hns_back_off(fw, &pace);
+		if (err == -ETIMEDOUT)
 			dev_err_ratelimited(fw->dev,
 					    "an SCC clear has not finished\n");
-			return -ETIMEDOUT;
-		}
-
-		err = hns_sleep(fw, pause);
 		if (err)
 			return err;
-		paused += pause;
-		pause = min(2 * pause, LONGEST_PAUSE_US);
 	}
 }
 
