@@ -63,16 +63,29 @@ void verbena_report_qp_event(struct ib_qp *qp, enum ib_event_type type)
 }
 EXPORT_SYMBOL_GPL(verbena_report_qp_event);
 
-void verbena_report_srq_event(struct ib_srq *srq, enum ib_event_type type)
+/**
+ * verbena_report_srq_event() - Tell an SRQ's owner of an event, if it is there
+ * @srqs: a struct ib_srq for each number; its lock keeps them alive
+ * @number: as the device has given it
+ * @type: the event
+ *
+ * Context: any.
+ */
+void verbena_report_srq_event(struct xarray *srqs, u32 number,
+			      enum ib_event_type type)
 {
-	struct ib_event event = {
-		.device = srq->device,
-		.element.srq = srq,
-		.event = type,
-	};
+	struct ib_event event = { .event = type };
+	unsigned long flags;
+	struct ib_srq *srq;
 
-	if (srq->event_handler)
+	xa_lock_irqsave(srqs, flags);
+	srq = xa_load(srqs, number);
+	if (srq && srq->event_handler) {
+		event.device = srq->device;
+		event.element.srq = srq;
 		srq->event_handler(&event, srq->srq_context);
+	}
+	xa_unlock_irqrestore(srqs, flags);
 }
 EXPORT_SYMBOL_GPL(verbena_report_srq_event);
 

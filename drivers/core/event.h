@@ -22,9 +22,11 @@ static inline bool verbena_link_is_up(const struct net_device *netdev)
 void verbena_report_link(struct ib_device *ibdev, u32 port,
 			 const struct net_device *netdev, bool *was_up);
 
+void verbena_report_srq_event(struct xarray *srqs, u32 number,
+			      enum ib_event_type type);
+
 /* The caller keeps the object alive. Context: any. */
 void verbena_report_qp_event(struct ib_qp *qp, enum ib_event_type type);
-void verbena_report_srq_event(struct ib_srq *srq, enum ib_event_type type);
 void verbena_report_cq_error(struct ib_cq *cq);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A queue pair's state and attributes: modify and query. */
+#include <core/qp.h>
 #include <core/trace.h>
 
 #include "efa.h"
@@ -143,12 +144,6 @@ int efa_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.port_num = EFA_PORT,
 		.cap = qp->cap,
 	};
-	*init = (struct ib_qp_init_attr){
-		.qp_type = ibqp->qp_type,
-		.qp_context = ibqp->qp_context,
-		.send_cq = ibqp->send_cq,
-		.recv_cq = ibqp->recv_cq,
-		.cap = qp->cap,
-	};
+	*init = verbena_qp_init_attr(ibqp, &qp->cap, true);
 	return 0;
 }

@@ -67,18 +67,6 @@ static void cq_failed(struct hns_dev *dev, u32 cqn)
 	}
 }
 
-static void srq_event(struct hns_dev *dev, u32 srqn, enum ib_event_type type)
-{
-	unsigned long flags;
-	struct hns_srq *srq;
-
-	xa_lock_irqsave(&dev->srqs, flags);
-	srq = xa_load(&dev->srqs, srqn);
-	if (srq)
-		verbena_report_srq_event(&srq->ibsrq, type);
-	xa_unlock_irqrestore(&dev->srqs, flags);
-}
-
 static void qp_event(struct hns_dev *dev, u32 qpn, enum ib_event_type type)
 {
 	bool is_error = type != IB_EVENT_COMM_EST &&
@@ -113,9 +101,11 @@ static void happened(struct hns_fw *fw, u8 event, u32 number)
 	case HNS_EVENT_BAD_XRC_HEADER:
 		return qp_event(dev, number, IB_EVENT_QP_ACCESS_ERR);
 	case HNS_EVENT_SRQ_LIMIT:
-		return srq_event(dev, number, IB_EVENT_SRQ_LIMIT_REACHED);
+		return verbena_report_srq_event(&dev->srqs, number,
+						IB_EVENT_SRQ_LIMIT_REACHED);
 	case HNS_EVENT_SRQ_FATAL:
-		return srq_event(dev, number, IB_EVENT_SRQ_ERR);
+		return verbena_report_srq_event(&dev->srqs, number,
+						IB_EVENT_SRQ_ERR);
 	case HNS_EVENT_CQ_ACCESS_ERROR:
 	case HNS_EVENT_CQ_OVERFLOW:
 		return cq_failed(dev, number);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads a QP's attributes back from its context. */
+#include <core/qp.h>
+
 #include "queues.h"
 
 static const u8 states[] = {
@@ -23,14 +25,9 @@ static void read_path(struct hns_qp *qp, const __le32 *context,
 
 static int read_access(const __le32 *context)
 {
-	return (hns_get(context, HNS_QPC_REMOTE_READ) ? IB_ACCESS_REMOTE_READ :
-							0) |
-	       (hns_get(context, HNS_QPC_REMOTE_WRITE) ?
-			IB_ACCESS_REMOTE_WRITE :
-			0) |
-	       (hns_get(context, HNS_QPC_REMOTE_ATOMIC) ?
-			IB_ACCESS_REMOTE_ATOMIC :
-			0);
+	return verbena_remote_access(hns_get(context, HNS_QPC_REMOTE_READ),
+				     hns_get(context, HNS_QPC_REMOTE_WRITE),
+				     hns_get(context, HNS_QPC_REMOTE_ATOMIC));
 }
 
 static int read_context(struct hns_qp *qp, struct ib_qp_attr *attr)
@@ -99,15 +96,6 @@ int hns_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.max_recv_sge = qp->rq.sges,
 		.max_inline_data = qp->inline_bytes,
 	};
-	*init_attr = (struct ib_qp_init_attr){
-		.qp_type = ibqp->qp_type,
-		.qp_context = ibqp->qp_context,
-		.send_cq = ibqp->send_cq,
-		.recv_cq = ibqp->recv_cq,
-		.srq = ibqp->srq,
-		.cap = attr->cap,
-		.sq_sig_type = qp->signals_all ? IB_SIGNAL_ALL_WR :
-						 IB_SIGNAL_REQ_WR,
-	};
+	*init_attr = verbena_qp_init_attr(ibqp, &attr->cap, qp->signals_all);
 	return 0;
 }

@@ -151,7 +151,7 @@ static int hns_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		return err;
 	}
 
-	err = xa_insert_irq(&dev->srqs, srq->object.number, srq, GFP_KERNEL);
+	err = xa_insert_irq(&dev->srqs, srq->object.number, ibsrq, GFP_KERNEL);
 	if (!err)
 		err = respond(srq, udata) ?: create_in_firmware(dev, srq);
 	if (err)

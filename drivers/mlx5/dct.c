@@ -3,6 +3,8 @@
  * DC targets. Verbs make them look like QPs, but firmware has an object of its
  * own, with no states: it is created at RTR, with all attributes at once.
  */
+#include <core/qp.h>
+
 #include "queues.h"
 
 #define TO_INIT \
@@ -218,8 +220,8 @@ int mlx5r_dct_query(struct mlx5r_qp *qp, struct ib_qp_attr *attr, int mask)
 		.min_rnr_timer = ASKED(IB_QP_MIN_RNR_TIMER, FIELD(min_rnr_nak)),
 		.qp_access_flags =
 			ASKED(IB_QP_ACCESS_FLAGS,
-			      mlx5r_remote_access(FIELD(rre), FIELD(rwe),
-						  FIELD(rae))),
+			      verbena_remote_access(FIELD(rre), FIELD(rwe),
+						    FIELD(rae))),
 	};
 	if (mask & IB_QP_AV)
 		attr->ah_attr.grh = (struct ib_global_route){

@@ -63,14 +63,8 @@ static void tell_qp(struct mlx5r_dev *dev, const struct mlx5_eqe *eqe,
 static void tell_srq(struct mlx5r_dev *dev, const struct mlx5_eqe *eqe,
 		     enum ib_event_type type)
 {
-	unsigned long flags;
-	struct ib_srq *srq;
-
-	xa_lock_irqsave(&dev->srqs, flags);
-	srq = xa_load(&dev->srqs, NUMBER(eqe->data.qp_srq.qp_srq_n));
-	if (srq)
-		verbena_report_srq_event(srq, type);
-	xa_unlock_irqrestore(&dev->srqs, flags);
+	verbena_report_srq_event(&dev->srqs, NUMBER(eqe->data.qp_srq.qp_srq_n),
+				 type);
 }
 
 static void dct_drained(struct mlx5r_dev *dev, const struct mlx5_eqe *eqe)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading a QP's attributes back from firmware. */
+#include <core/qp.h>
+
 #include "ethernet.h"
 
 static int decode_state(struct mlx5r_dev *dev, u8 state)
@@ -73,8 +75,8 @@ static void decode_context(struct mlx5r_qp *qp, void *qpc,
 		.qkey = FIELD(q_key),
 		.sq_psn = FIELD(next_send_psn),
 		.rq_psn = FIELD(next_rcv_psn),
-		.qp_access_flags =
-			mlx5r_remote_access(FIELD(rre), FIELD(rwe), FIELD(rae)),
+		.qp_access_flags = verbena_remote_access(FIELD(rre), FIELD(rwe),
+							 FIELD(rae)),
 		.max_rd_atomic = BIT(FIELD(log_sra_max)),
 		.max_dest_rd_atomic = BIT(FIELD(log_rra_max)),
 		.retry_cnt = FIELD(retry_count),
@@ -123,7 +125,6 @@ static int query_context(struct mlx5r_qp *qp, struct ib_qp_attr *attr)
 static int query(struct mlx5r_qp *qp, struct ib_qp_attr *attr,
 		 struct ib_qp_init_attr *init)
 {
-	struct ib_qp *ibqp = &qp->ibqp;
 	int state;
 
 	lockdep_assert_held(&qp->lock);
@@ -145,17 +146,8 @@ static int query(struct mlx5r_qp *qp, struct ib_qp_attr *attr,
 		.max_send_sge = qp->sq.max_sge,
 		.max_inline_data = qp->inline_bytes,
 	};
-	*init = (struct ib_qp_init_attr){
-		.qp_type = ibqp->qp_type,
-		.qp_context = ibqp->qp_context,
-		.send_cq = ibqp->send_cq,
-		.recv_cq = ibqp->recv_cq,
-		.srq = ibqp->srq,
-		.cap = attr->cap,
-		.create_flags = qp->verbs_flags,
-		.sq_sig_type = qp->signals_all ? IB_SIGNAL_ALL_WR :
-						 IB_SIGNAL_REQ_WR,
-	};
+	*init = verbena_qp_init_attr(&qp->ibqp, &attr->cap, qp->signals_all);
+	init->create_flags = qp->verbs_flags;
 	return 0;
 }
 

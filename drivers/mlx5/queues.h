@@ -187,13 +187,6 @@ static inline bool mlx5r_is_connected(const struct mlx5r_qp *qp)
 	       qp->service == MLX5_QP_ST_XRC;
 }
 
-static inline int mlx5r_remote_access(bool reads, bool writes, bool atomics)
-{
-	return (reads ? IB_ACCESS_REMOTE_READ : 0) |
-	       (writes ? IB_ACCESS_REMOTE_WRITE : 0) |
-	       (atomics ? IB_ACCESS_REMOTE_ATOMIC : 0);
-}
-
 /* A fragment is a page, so nothing that is aligned to its size crosses one. */
 static inline void *mlx5r_ring_at(const struct mlx5r_ring *ring, size_t offset)
 {
