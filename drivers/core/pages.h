@@ -2,7 +2,10 @@
 #ifndef VERBENA_CORE_PAGES_H
 #define VERBENA_CORE_PAGES_H
 
+#include <linux/sched.h>
 #include <rdma/ib_umem.h>
+
+#define VERBENA_PAGES_PER_YIELD 4096
 
 /* Pinned memory, cut into device pages of 2^shift bytes. */
 struct verbena_pages {
@@ -21,10 +24,15 @@ int verbena_pages_init(struct verbena_pages *pages, struct ib_umem *umem,
 		       u64 page_sizes, u64 iova);
 void verbena_page_walk_start(struct verbena_page_walk *walk,
 			     const struct verbena_pages *pages);
-u64 verbena_page_walk_next(struct verbena_page_walk *walk);
-size_t verbena_page_walk_store_be(struct verbena_page_walk *walk, __be64 *list,
-				  size_t room, u64 flags);
-void verbena_pages_store(const struct verbena_pages *pages,
-			 __le64 *const *tables, size_t per_table);
+
+/* Takes a page, which must be left, and returns its DMA address. May sleep. */
+static inline u64 verbena_page_walk_next(struct verbena_page_walk *walk)
+{
+	if (!(--walk->left % VERBENA_PAGES_PER_YIELD))
+		cond_resched();
+	if (!__rdma_block_iter_next(&walk->block))
+		return 0;
+	return rdma_block_iter_dma_address(&walk->block);
+}
 
 #endif

@@ -97,6 +97,17 @@ struct mlx5r_mw {
 	u32 key;
 };
 
+/* Writes out the next addresses, with @flags in each. Returns how many. */
+static inline size_t mlx5r_store_pages(struct verbena_page_walk *walk,
+				       __be64 *list, size_t room, u64 flags)
+{
+	size_t i, count = min(room, walk->left);
+
+	for (i = 0; i < count; i++)
+		list[i] = cpu_to_be64(verbena_page_walk_next(walk) | flags);
+	return count;
+}
+
 /* mkey.c */
 int mlx5r_fixed_access(struct mlx5r_dev *dev);
 void mlx5r_encode_access(void *mkc, int access);

@@ -118,8 +118,8 @@ int mlx5r_mkey_create_loaded(struct mlx5r_dev *dev,
 	MLX5_SET(create_mkey_in, in, pg_access, per_page_rights);
 
 	verbena_page_walk_start(&walk, &region->pages);
-	verbena_page_walk_store_be(&walk, in + header, walk.left,
-				   per_page_rights ? MLX5R_PAGE_PRESENT : 0);
+	mlx5r_store_pages(&walk, in + header, walk.left,
+			  per_page_rights ? MLX5R_PAGE_PRESENT : 0);
 	err = create(dev, in, size, key);
 	kvfree(in);
 	return err;

@@ -51,7 +51,7 @@ void mlx5r_user_buffer_store(const struct mlx5r_user_buffer *buffer,
 	struct verbena_page_walk walk;
 
 	verbena_page_walk_start(&walk, &buffer->pages);
-	verbena_page_walk_store_be(&walk, list, walk.left, 0);
+	mlx5r_store_pages(&walk, list, walk.left, 0);
 }
 
 /**

@@ -414,10 +414,9 @@ static void fill_list(struct list_buffer *list, struct verbena_page_walk *walk,
 	size_t used, size;
 
 	dma_sync_single_for_cpu(device, list->dma, list->size, DMA_TO_DEVICE);
-	used = sizeof(__be64) *
-	       verbena_page_walk_store_be(walk, list->pages,
-					  list->size / sizeof(__be64),
-					  MLX5R_PAGE_PRESENT);
+	used = sizeof(__be64) * mlx5r_store_pages(walk, list->pages,
+						  list->size / sizeof(__be64),
+						  MLX5R_PAGE_PRESENT);
 	size = ALIGN(used, LIST_ALIGNMENT);
 	memset((void *)list->pages + used, 0, size - used);
 	dma_sync_single_for_device(device, list->dma, list->size,

@@ -23,6 +23,20 @@ struct efa_tables {
 	dma_addr_t *dma;
 };
 
+/* Fills one table after another; together they have room for all pages. */
+static void store_pages(const struct verbena_pages *pages,
+			__le64 *const *tables, size_t per_table)
+{
+	struct verbena_page_walk walk;
+	size_t slot;
+
+	for (verbena_page_walk_start(&walk, pages); walk.left; tables++) {
+		for (slot = 0; walk.left && slot < per_table; slot++)
+			(*tables)[slot] =
+				cpu_to_le64(verbena_page_walk_next(&walk));
+	}
+}
+
 static void free_tables(struct efa_tables *tables)
 {
 	size_t i;
@@ -119,7 +133,7 @@ static int send_indirect(struct efa_fw *fw, const struct verbena_pages *pages,
 	err = alloc_tables(&blocks,
 			   DIV_ROUND_UP(pages->count, EFA_BLOCK_PAGES));
 	if (!err)
-		verbena_pages_store(pages, blocks.cpu, EFA_BLOCK_PAGES);
+		store_pages(pages, blocks.cpu, EFA_BLOCK_PAGES);
 	while (!err && blocks.mapped < blocks.count)
 		err = map_next(&blocks);
 	if (!err)
@@ -169,7 +183,7 @@ int efa_register_pages(struct efa_fw *fw, const struct verbena_pages *pages,
 	cmd->flags = FIELD_PREP(EFA_MR_PAGE_SHIFT, pages->shift);
 
 	if (pages->count <= EFA_MR_INLINE_PAGES) {
-		verbena_pages_store(pages, &list, pages->count);
+		store_pages(pages, &list, pages->count);
 		memcpy(cmd->pages, few, size);
 		return efa_admin_run(fw, &command);
 	}
@@ -178,7 +192,7 @@ int efa_register_pages(struct efa_fw *fw, const struct verbena_pages *pages,
 	if (!list)
 		return send_indirect(fw, pages, &command, &cmd->page_list);
 
-	verbena_pages_store(pages, &list, pages->count);
+	store_pages(pages, &list, pages->count);
 	err = send_direct(fw, list, size, &command, &cmd->page_list);
 	kfree(list);
 	return err;
