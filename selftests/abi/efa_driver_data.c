@@ -21,6 +21,7 @@ static struct raw_qp qp;
 static void set_up(void)
 {
 	raw = raw_open();
+	use_for_calls(&raw.file, raw.pd);
 	cq = raw_cq_defaults(&raw);
 	qp = raw_srd_defaults(&raw);
 }
@@ -42,22 +43,6 @@ static int context_outcome(size_t size)
 	return !size && has_rules ? EOPNOTSUPP : 0;
 }
 
-static int query_device(const struct uverbs_io *driver)
-{
-	struct ib_uverbs_query_device_resp limits;
-
-	return uverbs_query_device(&raw.file, &limits, driver);
-}
-
-static int alloc_pd(const struct uverbs_io *driver)
-{
-	uint32_t handle;
-
-	return destroy_if_created(&raw.file,
-				  uverbs_alloc_pd(&raw.file, &handle, driver),
-				  IB_USER_VERBS_CMD_DEALLOC_PD, &handle);
-}
-
 static int create_ah(const struct uverbs_io *driver)
 {
 	uint32_t handle;
@@ -65,15 +50,6 @@ static int create_ah(const struct uverbs_io *driver)
 	return destroy_if_created(&raw.file,
 				  raw_create_ah(&raw, &handle, driver),
 				  IB_USER_VERBS_CMD_DESTROY_AH, &handle);
-}
-
-static int reg_mr(const struct uverbs_io *driver)
-{
-	uint32_t handle;
-
-	return destroy_if_created(
-		&raw.file, uverbs_reg_mr(&raw.file, raw.pd, &handle, driver),
-		IB_USER_VERBS_CMD_DEREG_MR, &handle);
 }
 
 static int create_cq(const struct uverbs_io *driver)
@@ -130,14 +106,14 @@ static const struct verb verbs[] = {
 		},
 	},
 	[QUERY_DEVICE] = {
-		.call = query_device,
+		.call = call_query_device,
 		.response_size = sizeof(struct efa_ibv_ex_query_device_resp),
 		.zero = {
 			SPAN(struct efa_ibv_ex_query_device_resp, comp_mask),
 		},
 	},
 	[ALLOC_PD] = {
-		.call = alloc_pd,
+		.call = call_alloc_pd,
 		.response_size = sizeof(struct efa_ibv_alloc_pd_resp),
 		.zero = {
 			SPAN(struct efa_ibv_alloc_pd_resp, comp_mask),
@@ -153,7 +129,7 @@ static const struct verb verbs[] = {
 		},
 	},
 	[REG_MR] = {
-		.call = reg_mr,
+		.call = call_reg_mr,
 	},
 	[CREATE_CQ] = {
 		.call = create_cq,

@@ -18,6 +18,7 @@ static struct hns_raw_qp qp;
 static void set_up(void)
 {
 	raw = hns_raw_open();
+	use_for_calls(&raw.file, raw.pd);
 	cq = hns_raw_cq_defaults(&raw);
 	srq = hns_raw_srq_defaults(&raw);
 	qp = hns_raw_qp_defaults(&raw);
@@ -41,22 +42,6 @@ static int context_outcome(size_t size)
 		       EINVAL;
 }
 
-static int query_device(const struct uverbs_io *driver)
-{
-	struct ib_uverbs_query_device_resp limits;
-
-	return uverbs_query_device(&raw.file, &limits, driver);
-}
-
-static int alloc_pd(const struct uverbs_io *driver)
-{
-	uint32_t pd;
-
-	return destroy_if_created(&raw.file,
-				  uverbs_alloc_pd(&raw.file, &pd, driver),
-				  IB_USER_VERBS_CMD_DEALLOC_PD, &pd);
-}
-
 static int create_ah(const struct uverbs_io *driver)
 {
 	uint32_t ah;
@@ -65,15 +50,6 @@ static int create_ah(const struct uverbs_io *driver)
 
 	return destroy_if_created(&raw.file, error,
 				  IB_USER_VERBS_CMD_DESTROY_AH, &ah);
-}
-
-static int reg_mr(const struct uverbs_io *driver)
-{
-	uint32_t mr;
-	int error = uverbs_reg_mr(&raw.file, raw.pd, &mr, driver);
-
-	return destroy_if_created(&raw.file, error, IB_USER_VERBS_CMD_DEREG_MR,
-				  &mr);
 }
 
 static int create_cq(const struct uverbs_io *driver)
@@ -133,13 +109,13 @@ static const struct verb verbs[] = {
 		},
 	},
 	[QUERY_DEVICE] = {
-		.call = query_device,
+		.call = call_query_device,
 		/* It has nothing to say, and clears whatever room there is. */
 		.response_size = 8,
 		.zero = { { 0, 8 } },
 	},
 	[ALLOC_PD] = {
-		.call = alloc_pd,
+		.call = call_alloc_pd,
 		.tail = TAIL_IGNORED,
 		.response_size = sizeof(struct hns_roce_ib_alloc_pd_resp),
 	},
@@ -149,7 +125,7 @@ static const struct verb verbs[] = {
 		.response_size = sizeof(struct hns_roce_ib_create_ah_resp),
 	},
 	[REG_MR] = {
-		.call = reg_mr,
+		.call = call_reg_mr,
 		.tail = TAIL_IGNORED,
 	},
 	[CREATE_CQ] = {

@@ -14,7 +14,7 @@ static struct mlx5_raw raw;
 static struct mlx5_raw_cq cq;
 static struct mlx5_raw_qp qp;
 static struct ib_uverbs_create_srq srq_core = { .max_wr = RAW_DEPTH - 1,
- .max_sge = 1 };
+						.max_sge = 1 };
 static struct mlx5_ib_create_srq srq_request;
 static struct mlx5_ib_resize_cq resize_request;
 static const struct mlx5_ib_alloc_mw mw_request;
@@ -23,6 +23,7 @@ static const struct mlx5_ib_modify_qp modify_request;
 static void set_up(void)
 {
 	raw = mlx5_raw_open();
+	use_for_calls(&raw.file, raw.pd);
 	cq = mlx5_raw_cq_defaults();
 	qp = mlx5_raw_qp_defaults(&raw);
 	srq_core.pd_handle = raw.pd;
@@ -51,22 +52,6 @@ static int context_outcome(size_t size)
 		       EINVAL;
 }
 
-static int query_device(const struct uverbs_io *driver)
-{
-	struct ib_uverbs_query_device_resp limits;
-
-	return uverbs_query_device(&raw.file, &limits, driver);
-}
-
-static int alloc_pd(const struct uverbs_io *driver)
-{
-	uint32_t pd;
-
-	return destroy_if_created(&raw.file,
-				  uverbs_alloc_pd(&raw.file, &pd, driver),
-				  IB_USER_VERBS_CMD_DEALLOC_PD, &pd);
-}
-
 static int create_ah(const struct uverbs_io *driver)
 {
 	uint32_t ah;
@@ -76,15 +61,6 @@ static int create_ah(const struct uverbs_io *driver)
 						   gid_index(), device_gid(),
 						   &ah, driver),
 				  IB_USER_VERBS_CMD_DESTROY_AH, &ah);
-}
-
-static int reg_mr(const struct uverbs_io *driver)
-{
-	uint32_t mr;
-
-	return destroy_if_created(&raw.file,
-				  uverbs_reg_mr(&raw.file, raw.pd, &mr, driver),
-				  IB_USER_VERBS_CMD_DEREG_MR, &mr);
 }
 
 static int alloc_mw(const struct uverbs_io *driver)
@@ -188,7 +164,7 @@ static const struct verb verbs[] = {
 		},
 	},
 	[QUERY_DEVICE] = {
-		.call = query_device,
+		.call = call_query_device,
 		.response_size = sizeof(struct mlx5_ib_query_device_resp),
 		.shortest_response = end_of(struct mlx5_ib_query_device_resp, response_length),
 		.zero = {
@@ -198,7 +174,7 @@ static const struct verb verbs[] = {
 		},
 	},
 	[ALLOC_PD] = {
-		.call = alloc_pd,
+		.call = call_alloc_pd,
 		.tail = TAIL_IGNORED,
 		.response_size = sizeof(struct mlx5_ib_alloc_pd_resp),
 	},
@@ -211,7 +187,7 @@ static const struct verb verbs[] = {
 		.zero = { SPAN(struct mlx5_ib_create_ah_resp, reserved) },
 	},
 	[REG_MR] = {
-		.call = reg_mr,
+		.call = call_reg_mr,
 		.tail = TAIL_IGNORED,
 	},
 	[ALLOC_MW] = {

@@ -46,6 +46,40 @@ int destroy_if_created(const struct uverbs *file, int error, uint32_t command,
 	return error;
 }
 
+static const struct uverbs *calls_file;
+static uint32_t calls_pd;
+
+void use_for_calls(const struct uverbs *file, uint32_t pd)
+{
+	calls_file = file;
+	calls_pd = pd;
+}
+
+int call_query_device(const struct uverbs_io *driver)
+{
+	struct ib_uverbs_query_device_resp limits;
+
+	return uverbs_query_device(calls_file, &limits, driver);
+}
+
+int call_alloc_pd(const struct uverbs_io *driver)
+{
+	uint32_t pd;
+	int error = uverbs_alloc_pd(calls_file, &pd, driver);
+
+	return destroy_if_created(calls_file, error,
+				  IB_USER_VERBS_CMD_DEALLOC_PD, &pd);
+}
+
+int call_reg_mr(const struct uverbs_io *driver)
+{
+	uint32_t mr;
+	int error = uverbs_reg_mr(calls_file, calls_pd, &mr, driver);
+
+	return destroy_if_created(calls_file, error, IB_USER_VERBS_CMD_DEREG_MR,
+				  &mr);
+}
+
 int call_with_response(const struct verb *verb, void *response, size_t size)
 {
 	return verb->call(&(struct uverbs_io){
@@ -199,8 +233,8 @@ void assert_mistakes_are_refused(const struct verb *verbs,
 
 bool is_refusal(int error)
 {
-	static const int refusals[] = { EINVAL, EOPNOTSUPP, ENOMEM, EFAULT,
-					EPERM, EACCES, ENOENT, EBADF,
+	static const int refusals[] = { EINVAL,	 EOPNOTSUPP, ENOMEM, EFAULT,
+					EPERM,	 EACCES,     ENOENT, EBADF,
 					ENODATA, ENETUNREACH };
 
 	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++) {

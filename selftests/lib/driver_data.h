@@ -53,6 +53,12 @@ struct verb {
 int destroy_if_created(const struct uverbs *file, int error, uint32_t command,
 		       const uint32_t *handle);
 
+/* The @call of the verbs that are alike on all NICs, and where they run. */
+void use_for_calls(const struct uverbs *file, uint32_t pd);
+int call_query_device(const struct uverbs_io *driver);
+int call_alloc_pd(const struct uverbs_io *driver);
+int call_reg_mr(const struct uverbs_io *driver);
+
 /* Run @verb with its valid request. Returns 0 or an errno. */
 int call_with_response(const struct verb *verb, void *response, size_t size);
 
