@@ -3,8 +3,10 @@
 #include <endian.h>
 
 #include "lib/efa.h"
+#include "lib/lab.h"
 
 #define WRITE_SIZE 70000
+#define CQ_DEPTH   64
 
 enum {
 	SENDER_ON = 1,
@@ -35,7 +37,7 @@ static struct fixture set_up(int pairing)
 		.wc_flags = EFADV_WC_EX_WITH_IS_UNSOLICITED,
 	};
 	struct ibv_cq_init_attr_ex cq_attr = {
-		.cqe = 64,
+		.cqe = CQ_DEPTH,
 		.wc_flags = IBV_WC_EX_WITH_BYTE_LEN | IBV_WC_EX_WITH_IMM,
 	};
 	struct fixture fixture = { .pair.nic = efa_open() };
@@ -111,6 +113,28 @@ static void outnumbers_the_receive_queue(void)
 	}
 }
 
+/* What real firmware does to a full CQ is not documented. */
+static void a_full_cq_spares_other_qps(void)
+{
+	struct fixture flooded, bystander;
+	size_t arrived = 0;
+
+	require_model();
+	flooded = set_up(BOTH_ON);
+	bystander = set_up(BOTH_ON);
+	while (write_part(&flooded, arrived, 1).status == IBV_WC_SUCCESS)
+		assert_true(++arrived < WRITE_SIZE);
+	assert_true(arrived >= CQ_DEPTH);
+	assert_eq(qp_state(flooded.pair.receiver.qp), IBV_QPS_ERR);
+	assert_write_arrives(&bystander, 0, 100, true);
+
+	for (size_t i = 1; i <= arrived; i++) {
+		begin_next_completion(flooded.recv_cq);
+		assert_eq(be32toh(ibv_wc_read_imm_data(flooded.recv_cq)), i);
+		ibv_end_poll(flooded.recv_cq);
+	}
+}
+
 static void leaves_a_posted_receive_for_a_send(void)
 {
 	struct fixture fixture = set_up(BOTH_ON);
@@ -153,6 +177,7 @@ static void mismatch_is_an_error(long pairing)
 const struct test tests[] = {
 	TEST(arrives_with_no_receive_posted),
 	TEST(outnumbers_the_receive_queue),
+	TEST(a_full_cq_spares_other_qps),
 	TEST(leaves_a_posted_receive_for_a_send),
 	TEST(off_on_both_sides_consumes_a_receive),
 	TEST_WITH(mismatch_is_an_error, "sender_on", SENDER_ON),

@@ -186,12 +186,12 @@ static void post_dc_read(const struct pair *pair, const struct buffer *local,
 	ring_send_doorbell(queue.dbrec, 2, queue.bf.reg, wqe);
 }
 
-static void assert_reads(const struct choice *choice)
+static void assert_reads(const struct choice *choice, size_t size)
 {
 	struct pair pair = mlx5_unconnected_pair(choice->transport);
 	struct ibv_qp_init_attr_ex attr =
 		connection_defaults(&pair.nic, choice->transport);
-	size_t size = room_in_cqe(choice);
+	bool in_cqe = choice->mode && size <= room_in_cqe(choice);
 	struct buffer remote = buffer_alloc(pair.nic.pd, size, REMOTE_READABLE);
 	struct buffer sink =
 		buffer_alloc(pair.nic.pd, size, IBV_ACCESS_LOCAL_WRITE);
@@ -210,10 +210,10 @@ static void assert_reads(const struct choice *choice)
 		post_dc_read(&pair, &sink, &remote);
 	else
 		rdma_post(&pair, &read, 0);
-	assert_placed(attr.send_cq, &sink, size, choice->mode);
+	assert_placed(attr.send_cq, &sink, size, in_cqe);
 
 	/* Before rdma-core 64, the copy out of a long CQE takes the wrong bytes. */
-	if (choice->cqe_size == 64) {
+	if (choice->cqe_size == 64 || !in_cqe) {
 		assert_completion(attr.send_cq, IBV_WC_SUCCESS);
 		assert_pattern(sink.data, size, 0);
 	}
@@ -221,7 +221,12 @@ static void assert_reads(const struct choice *choice)
 
 static void reader(long index)
 {
-	assert_reads(&readers[index]);
+	static const size_t sizes[] = { 1, 32, 33, 64, 65 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		test_step("%zu bytes", sizes[i]);
+		assert_reads(&readers[index], sizes[i]);
+	}
 }
 
 static void is_reported_for_dcts(void)
@@ -238,8 +243,8 @@ static void without_the_capability(void)
 	nic = mlx5_open();
 	assert_receives(&nic, &(struct choice){ DC, 128, .mode = 0 }, 32);
 	assert_receives(&nic, &(struct choice){ RC, 128, .flags = ALLOW }, 32);
-	assert_reads(&(struct choice){ RC, 64, .flags = ALLOW });
-	assert_reads(&(struct choice){ DC, 128, .flags = ALLOW });
+	assert_reads(&(struct choice){ RC, 64, .flags = ALLOW }, 32);
+	assert_reads(&(struct choice){ DC, 128, .flags = ALLOW }, 64);
 
 	/* The in-tree driver reports it whatever firmware has. */
 	assert_eq(dct_scatter_is_offered(), !driver_is_verbena());

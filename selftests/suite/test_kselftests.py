@@ -44,7 +44,7 @@ BEYOND_THE_OLD_LIBRARY = {
            "moves_exactly_the_bytes.write_with_immediate"),
     *cases("efa/srd", "low_latency_service_level"),
     *cases("efa/unsolicited", "arrives_with_no_receive_posted",
-           "outnumbers_the_receive_queue",
+           "outnumbers_the_receive_queue", "a_full_cq_spares_other_qps",
            "leaves_a_posted_receive_for_a_send",
            "off_on_both_sides_consumes_a_receive",
            "mismatch_is_an_error.sender_on",
