@@ -4,6 +4,8 @@
 
 # shellcheck disable=SC2034 # used by those scripts
 ALL_DRIVERS="efa mlx5 hns"
+# shellcheck disable=SC2034 # the status of DKMS for a kernel that it skips
+SKIPPED=77
 
 module_of()
 {

@@ -117,6 +117,17 @@ class Upgrade(InstallTest):
                       self.refused(make("current")))
         self.assert_installed(FIRST_KERNEL, "current", "efa")
 
+    def test_installing_again_costs_no_kernel_its_driver(self):
+        first, second = map(machine.release, machine.KERNELS)
+        again = f"{make('current')} KERNELS={second}"
+        self.new_machine("efa", "current")
+        self.sh(f"{make('current')}; {ADD_KERNEL}; {again}")
+        self.assert_installed(FIRST_KERNEL, "current", "efa")
+
+        self.sh(f"apt-get purge linux-headers-{first}")
+        self.assertIn(f"Linux {first} would lose", self.refused(again))
+        self.assert_installed(FIRST_KERNEL, "current", "efa")
+
     def test_a_kernel_without_headers_keeps_its_driver(self):
         first = machine.release(FIRST_KERNEL)
         self.new_machine("efa", "current", "next")
