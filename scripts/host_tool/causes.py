@@ -83,10 +83,11 @@ def blacklisted(name: str) -> Cause | None:
 def why_not_loaded(name: str, file: Path, running: Module | None) -> Cause:
     if cause := unenrolled_key() or stale_initramfs(name, file):
         return cause
-    if running:
-        return Cause("not-reloaded", f"the previous {name} is still loaded; "
-                     "reboot, or stop its users and run "
-                     f"'modprobe -r {name} && modprobe {name}'")
+    if running or modules.is_outdated(modules.LIBRARY):
+        previous = name if running else modules.LIBRARY
+        return Cause("not-reloaded", f"the previous {previous} is still "
+                     "loaded; reboot, or stop its users and run "
+                     f"'{modules.reload_command(name)}'")
     return blacklisted(name) or Cause(
         "not-loaded", f"{name} is not loaded; run 'modprobe {name}'")
 
@@ -109,8 +110,7 @@ def find(nic: Nic) -> Cause | None:
     runs_ours = running and running.is_ours
 
     if on_disk and on_disk.is_ours and on_disk.file:
-        if not (running and runs_ours and running.sources == on_disk.sources
-                and running.version == on_disk.version):
+        if not runs_ours or modules.is_outdated(name):
             return why_not_loaded(name, on_disk.file, running)
     elif runs_ours:
         return Cause("removed", f"the loaded {name} is Verbena's, but is not "

@@ -50,3 +50,18 @@ def installed(name: str) -> Module | None:
         origin = "other"
     return Module(origin, fields.get("version", ""),
                   fields.get("srcversion", ""), Path(fields["filename"]))
+
+
+def is_outdated(name: str) -> bool:
+    """Tells whether a module is loaded, and is not the one on disk."""
+    running, on_disk = loaded(name), installed(name)
+    return bool(running and on_disk and
+                (running.version, running.sources) !=
+                (on_disk.version, on_disk.sources))
+
+
+def reload_command(name: str) -> str:
+    """A new driver cannot load while another holds the old library."""
+    holders = {each.name for each in (LOADED / LIBRARY).glob("holders/*")}
+    names = " ".join(sorted({name.replace("-", "_"), *holders}))
+    return f"modprobe -r {names} && modprobe -a {names}"
