@@ -5,6 +5,7 @@
  */
 #include <arpa/inet.h>
 
+#include "lib/host.h"
 #include "lib/mlx5.h"
 
 #define GROUP_LID 0xc123
@@ -24,6 +25,8 @@ static struct group set_up(void)
 	struct ibv_ah_attr address = nic_address(nic);
 	bool is_ipv4 = IN6_IS_ADDR_V4MAPPED(nic->gid.raw);
 
+	/* A message to a group also leaves the host. */
+	require_disruption();
 	assert_eq(inet_pton(AF_INET6,
 			    is_ipv4 ? "::ffff:239.1.2.3" : "ff12::123",
 			    &group.gid),
