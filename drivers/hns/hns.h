@@ -85,7 +85,7 @@ struct hns_dev {
 	struct hns_pool pools[HNS_KIND_COUNT];
 	/* Who gets events. An array's lock is held while one is reported. */
 	struct xarray qps, srqs;
-	/* The QP numbers whose window for direct WQEs is offered or mapped. */
+	/* Marks the numbers that both a QP and its window for direct WQEs hold. */
 	struct xarray windows;
 	struct hns_vector_cqs *vectors;
 	struct workqueue_struct *flushes;

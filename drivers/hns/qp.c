@@ -9,16 +9,24 @@
 /* With HNS_HAS_HALF_THE_BANKS, only these can fetch extra SGEs. */
 #define BANKS_WITH_EXTRA_SGES (BIT(1) | BIT(6))
 
-static void forget_window(struct ib_device *ibdev, u32 number)
+/*
+ * Whoever still maps a QP's window could post to the number's next QP. So both
+ * hold the number: the first to go takes the mark, and the second finds none.
+ */
+static void let_go_of_number(struct ib_device *ibdev, u32 number)
 {
-	xa_erase(&to_hns_dev(ibdev)->windows, number);
+	struct hns_object object = { .kind = HNS_QP, .number = number };
+	struct hns_dev *dev = to_hns_dev(ibdev);
+
+	if (!xa_erase(&dev->windows, number))
+		hns_object_remove(dev, &object);
 }
 
 /* Offset 0 is the context's doorbells. */
 static const struct verbena_mmap_terms window_terms = {
 	.first_page = 1,
 	.last_page = U32_MAX,
-	.release = forget_window,
+	.release = let_go_of_number,
 };
 
 /* A QP belongs in a bank beside that of its send CQ. */
@@ -37,23 +45,6 @@ static unsigned long banks_for(struct hns_dev *dev, struct hns_qp *qp,
 	return banks;
 }
 
-/* Whoever still maps a number's window could post to its next QP. */
-static int take_unmapped_number(struct hns_dev *dev, struct hns_object *object,
-				unsigned long banks)
-{
-	u32 attempts = dev->pools[HNS_QP].bank_size;
-	int err;
-
-	while (attempts--) {
-		err = hns_object_add(dev, object, HNS_QP, banks);
-		if (err || !xa_load(&dev->windows, object->number))
-			return err;
-		hns_object_remove(dev, object);
-		cond_resched();
-	}
-	return verbena_refuse(dev, -ENOMEM, "all free QP numbers are mapped");
-}
-
 static int take_number(struct hns_dev *dev, struct hns_qp *qp,
 		       const struct ib_qp_init_attr *attr)
 {
@@ -62,15 +53,16 @@ static int take_number(struct hns_dev *dev, struct hns_qp *qp,
 	if (attr->qp_type == IB_QPT_GSI)
 		qp->object.number = HNS_GSI_NUMBER;
 	else
-		err = take_unmapped_number(dev, &qp->object, banks_for(dev, qp, attr));
+		err = hns_object_add(dev, &qp->object, HNS_QP,
+				     banks_for(dev, qp, attr));
 	qp->ibqp.qp_num = qp->object.number;
 	return err;
 }
 
-static void return_number(struct hns_dev *dev, struct hns_qp *qp)
+static void return_number(struct hns_qp *qp)
 {
-	if (qp->ibqp.qp_type != IB_QPT_GSI)
-		hns_object_remove(dev, &qp->object);
+	if (qp->ibqp.qp_type != IB_QPT_GSI && !qp->object.is_held)
+		let_go_of_number(qp->ibqp.device, qp->object.number);
 }
 
 /* The device goes on using the pages of QP and SCC contexts, so those stay. */
@@ -134,7 +126,7 @@ static int offer_window(struct hns_qp *qp, struct hns_context *context)
 				    window_offset(qp), HNS_DIRECT_WINDOW_SIZE,
 				    VERBENA_MMAP_POSTED);
 	if (err)
-		forget_window(qp->ibqp.device, number);
+		let_go_of_number(qp->ibqp.device, number);
 	return err;
 }
 
@@ -192,7 +184,7 @@ static void release(struct hns_dev *dev, struct hns_qp *qp)
 		hns_destination_put(dev, qp->settings.destination);
 		leave_tables(&dev->fw, qp);
 	}
-	return_number(dev, qp);
+	return_number(qp);
 	hns_qp_free_queues(qp, qp->object.is_held);
 }
 
@@ -261,7 +253,7 @@ int hns_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 	return err;
 
 return_number:
-	return_number(dev, qp);
+	return_number(qp);
 free_queues:
 	hns_qp_free_queues(qp, false);
 	return err;

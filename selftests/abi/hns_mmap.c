@@ -104,33 +104,48 @@ static bool number_comes_again(const struct hns_raw *raw, uint32_t number)
 		struct hns_raw_qp qp = create_qp(raw);
 
 		has_come |= qp.number == number;
-		assert_ok(uverbs_destroy(&raw->file, IB_USER_VERBS_CMD_DESTROY_QP,
+		assert_ok(uverbs_destroy(&raw->file,
+					 IB_USER_VERBS_CMD_DESTROY_QP,
 					 qp.handle, NULL));
 	}
 	return has_come;
 }
 
-static void a_mapped_window_goes_to_no_other_qp(void)
+static struct hns_raw open_with_64_qps(void)
 {
-	struct hns_raw_qp qp;
-	struct hns_raw raw;
-	void *window;
-
 	require_hip09();
 	require_verbena("hands it on");
 	if (!LIBRARY_HAS_DIRECT_WQES)
 		reload_with("cap=direct-wqe", "no-cap=direct-wqe");
 	reload_with("misreport=log_qps:6", "clear-faults=1");
-	raw = hns_raw_open();
-	qp = create_qp(&raw);
-	window = assert_created(
-		map(&raw, qp.response.dwqe_mmap_key, WINDOW_SIZE, MAP_SHARED));
-	assert_ok(uverbs_destroy(&raw.file, IB_USER_VERBS_CMD_DESTROY_QP,
-				 qp.handle, NULL));
+	return hns_raw_open();
+}
 
-	assert_true(!number_comes_again(&raw, qp.number));
+static void *outlive_a_qp(struct hns_raw *raw, uint32_t *number)
+{
+	struct hns_raw_qp qp = create_qp(raw);
+	void *window = assert_created(
+		map(raw, qp.response.dwqe_mmap_key, WINDOW_SIZE, MAP_SHARED));
+
+	assert_ok(uverbs_destroy(&raw->file, IB_USER_VERBS_CMD_DESTROY_QP,
+				 qp.handle, NULL));
+	*number = qp.number;
+	return window;
+}
+
+static void a_mapped_window_goes_to_no_other_qp(void)
+{
+	struct hns_raw raw = open_with_64_qps();
+	uint32_t number;
+	void *window = outlive_a_qp(&raw, &number);
+
+	assert_true(!number_comes_again(&raw, number));
 	assert_ok(munmap(window, WINDOW_SIZE));
-	assert_true(number_comes_again(&raw, qp.number));
+	assert_true(number_comes_again(&raw, number));
+
+	/* More than a bank has, so its neighbour must take over. */
+	for (int i = 0; i < 9; i++)
+		outlive_a_qp(&raw, &number);
 }
 
 const struct test tests[] = {
