@@ -241,7 +241,9 @@ void hns_tables_drop_spares(struct hns_fw *fw)
 	for (table = fw->tables; table < fw->tables + HNS_TABLE_COUNT;
 	     table++) {
 		mutex_lock(&table->lock);
-		prune(fw, table, table->spare);
+		/* One that the device lacks may have no entry size. */
+		if (!xa_empty(&table->pages[0]))
+			prune(fw, table, table->spare);
 		mutex_unlock(&table->lock);
 	}
 }
