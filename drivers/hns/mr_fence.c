@@ -15,7 +15,7 @@
 struct hns_mr_fence {
 	/* Held from posting the writes until they have completed. */
 	struct mutex lock;
-	bool is_stuck; /* the last writes have timed out */
+	unsigned long stuck; /* the QPs whose last write has timed out */
 	struct hns_object pd; /* no context names it, so it stays unused */
 	struct hns_cq cq;
 	unsigned int qp_count;
@@ -127,9 +127,10 @@ void hns_mr_fence_destroy(struct hns_dev *dev)
 	kvfree(fence);
 }
 
-/* Writes that an earlier pass gave up on have to complete as well. */
-static bool has_drained(struct hns_mr_fence *fence)
+/* Returns a bit for each QP whose write has not completed. */
+static unsigned long busy_qps(struct hns_mr_fence *fence)
 {
+	unsigned long busy = 0;
 	struct ib_wc wc;
 	unsigned int i;
 
@@ -137,9 +138,9 @@ static bool has_drained(struct hns_mr_fence *fence)
 		;
 	for (i = 0; i < fence->qp_count; i++) {
 		if (fence->qps[i].sq.head != fence->qps[i].sq.tail)
-			return false;
+			busy |= BIT(i);
 	}
-	return true;
+	return busy;
 }
 
 static int wait_for_writes(struct hns_dev *dev, struct hns_mr_fence *fence)
@@ -152,7 +153,7 @@ static int wait_for_writes(struct hns_dev *dev, struct hns_mr_fence *fence)
 	};
 	int err = 0;
 
-	while (!err && !has_drained(fence))
+	while (!err && (busy_qps(fence) & ~fence->stuck))
 		err = hns_back_off(&dev->fw, &pace);
 	return err;
 }
@@ -170,17 +171,18 @@ void hns_mr_fence_pass(struct hns_dev *dev)
 
 	mutex_lock(&fence->lock);
 	/* Or else each of a process's MRs would wait for the same writes. */
-	if (fence->is_stuck && !has_drained(fence))
-		goto unlock;
+	if (fence->stuck)
+		fence->stuck &= busy_qps(fence);
 
-	/* Only a full queue refuses, and the wait then finds it out. */
-	for (i = 0; i < fence->qp_count; i++)
-		hns_post_send(&fence->qps[i].ibqp, &write.wr, &refused);
-	fence->is_stuck = wait_for_writes(dev, fence) == -ETIMEDOUT;
-	if (fence->is_stuck)
+	for (i = 0; i < fence->qp_count; i++) {
+		if (!(fence->stuck & BIT(i)))
+			hns_post_send(&fence->qps[i].ibqp, &write.wr, &refused);
+	}
+	if (wait_for_writes(dev, fence) == -ETIMEDOUT) {
+		fence->stuck = busy_qps(fence);
 		dev_err_ratelimited(
 			dev->fw.dev,
 			"the writes before a deregistration have not completed\n");
-unlock:
+	}
 	mutex_unlock(&fence->lock);
 }
