@@ -13,7 +13,8 @@ from .lab.process import Argv, LabError
 TARGETS = ("messages", "commands", "wqes")
 
 # Apart from the toolbox, so that only fuzzing waits for them.
-TOOLS = ("clang", "libclang-rt-dev", "libc6-dev", "llvm", "make", "dash", "coreutils")
+TOOLS = ("clang", "libclang-rt-dev", "libc6-dev", "llvm", "make", "dash",
+         "coreutils")
 
 
 def command(argv: Argv) -> list[str | Path]:

@@ -16,8 +16,8 @@ int efa_queue_alloc(struct efa_dev *dev, struct efa_queue *queue, size_t size,
 		return 0;
 
 	/* User space chooses the size, so it may well be absurd. */
-	queue->pages = alloc_pages_exact(queue->size, GFP_KERNEL_ACCOUNT | __GFP_ZERO |
-							      __GFP_NOWARN);
+	queue->pages = alloc_pages_exact(
+		queue->size, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
 	if (!queue->pages)
 		return -ENOMEM;
 

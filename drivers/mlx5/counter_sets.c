@@ -160,7 +160,8 @@ static int check_rebind(struct mlx5r_qp *qp, bool binds)
 		return verbena_refuse(dev, -EOPNOTSUPP,
 				      "counter on a DCT or on QP1");
 	if (qp->is_going)
-		return verbena_refuse(dev, -EINVAL, "counter on a destroyed QP");
+		return verbena_refuse(dev, -EINVAL,
+				      "counter on a destroyed QP");
 	if (qp->type == IB_QPT_RAW_PACKET &&
 	    !mlx5r_has(dev, MLX5R_CAP_RQ_COUNTER_SET))
 		return verbena_refuse(dev, -EOPNOTSUPP,

@@ -7,7 +7,7 @@
 #include "ethernet.h"
 
 /* Verbs count in ints. */
-#define LIMIT(field) (1U << min_t(u32, MLX5_CAP_GEN(mdev, field), 30))
+#define LIMIT(field)  (1U << min_t(u32, MLX5_CAP_GEN(mdev, field), 30))
 #define PRODUCT(a, b) min_t(u64, mul_u32_u32(a, b), INT_MAX)
 
 /* Blocks that the longest work request with one SGE takes, an XRC UMR. */

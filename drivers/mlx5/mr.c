@@ -130,7 +130,8 @@ static struct ib_mr *create_mr(struct ib_pd *ibpd, struct ib_umem *umem,
 
 	err = mr ? describe(dev, &region, umem) : -ENOMEM;
 	if (!err)
-		err = (is_pooled ? take_pool_key : take_own_key)(dev, mr, &region);
+		err = (is_pooled ? take_pool_key : take_own_key)(dev, mr,
+								 &region);
 	if (err) {
 		/* The command that makes a key of its own names the pages. */
 		if (err == -ETIMEDOUT && !is_pooled)

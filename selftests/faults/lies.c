@@ -117,10 +117,18 @@ struct forgery {
 };
 
 static const struct forgery of_efa[] = {
-	{ "alloc_uar", 8 },  { "alloc_pd", 8 },	  { "reg_mr", 8 },
-	{ "create_cq", 8 },  { "create_cq", 12 }, { "create_qp", 8 },
-	{ "create_qp", 12 }, { "create_qp", 16 }, { "create_qp", 20 },
-	{ "create_qp", 24 }, { "create_ah", 8 },  { "query_qp", 8 },
+	{ "alloc_uar", 8 },
+	{ "alloc_pd", 8 },
+	{ "reg_mr", 8 },
+	{ "create_cq", 8 },
+	{ "create_cq", 12 },
+	{ "create_qp", 8 },
+	{ "create_qp", 12 },
+	{ "create_qp", 16 },
+	{ "create_qp", 20 },
+	{ "create_qp", 24 },
+	{ "create_ah", 8 },
+	{ "query_qp", 8 },
 	{},
 };
 

@@ -47,8 +47,7 @@ static void a_late_key_keeps_its_pages(void)
 
 	require_mlx5();
 	require_model();
-	lab_set_until_end("no-cap=umr-page-size",
-			  "cap=umr-page-size");
+	lab_set_until_end("no-cap=umr-page-size", "cap=umr-page-size");
 	nic = set_up();
 	pinned = pinned_pages();
 	lab_set("drop-command=create_mkey");
@@ -59,8 +58,8 @@ static void a_late_key_keeps_its_pages(void)
 
 static void *start_in_vain(void *dct)
 {
-	struct ibv_qp_attr attr = connection_attributes(
-		((struct ibv_qp *)dct)->qp_context, 0);
+	struct ibv_qp_attr attr =
+		connection_attributes(((struct ibv_qp *)dct)->qp_context, 0);
 
 	assert_errno(connection_try_move(dct, &attr, IBV_QPS_RTR), ETIMEDOUT);
 	return NULL;

@@ -102,7 +102,8 @@ static void play_round(const struct fault *fault)
 	}
 	for (size_t i = 0; i < count; i++) {
 		if (progress->is_done[i])
-			check_errno(ASSERTION(steps[i].name), steps[i].run(), 0);
+			check_errno(ASSERTION(steps[i].name), steps[i].run(),
+				    0);
 		else if (!try_next_fault(fault, i))
 			break;
 	}

@@ -25,7 +25,7 @@
 
 #define DEVICE_DIR "/sys/class/infiniband/%s"
 
-#define NOBODY 65534
+#define NOBODY		65534
 #define NOBODY_MAY_LOCK (64 << 20)
 
 #define HNS_MODULE     "hns_roce_hw_v2"

@@ -17,7 +17,8 @@ struct attribute {
 
 #define U32(name, value) \
 	{ { sizeof(struct attribute), RDMA_NLDEV_ATTR_##name }, value }
-#define ABOUT_QPS U32(PORT_INDEX, NIC_PORT), U32(STAT_RES, RDMA_NLDEV_ATTR_RES_QP)
+#define ABOUT_QPS \
+	U32(PORT_INDEX, NIC_PORT), U32(STAT_RES, RDMA_NLDEV_ATTR_RES_QP)
 
 struct request {
 	uint16_t command, flags;
@@ -161,10 +162,10 @@ unsigned long nldev_count_resources(const struct nldev *nldev)
 void nldev_read_everything(const struct nldev *nldev)
 {
 	static const uint16_t commands[] = {
-		RDMA_NLDEV_CMD_RES_QP_GET,     RDMA_NLDEV_CMD_RES_QP_GET_RAW,
-		RDMA_NLDEV_CMD_RES_CQ_GET,     RDMA_NLDEV_CMD_RES_CQ_GET_RAW,
-		RDMA_NLDEV_CMD_RES_MR_GET,     RDMA_NLDEV_CMD_RES_MR_GET_RAW,
-		RDMA_NLDEV_CMD_RES_SRQ_GET,    RDMA_NLDEV_CMD_STAT_GET,
+		RDMA_NLDEV_CMD_RES_QP_GET,  RDMA_NLDEV_CMD_RES_QP_GET_RAW,
+		RDMA_NLDEV_CMD_RES_CQ_GET,  RDMA_NLDEV_CMD_RES_CQ_GET_RAW,
+		RDMA_NLDEV_CMD_RES_MR_GET,  RDMA_NLDEV_CMD_RES_MR_GET_RAW,
+		RDMA_NLDEV_CMD_RES_SRQ_GET, RDMA_NLDEV_CMD_STAT_GET,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {

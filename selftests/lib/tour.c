@@ -269,10 +269,10 @@ static int reset_qp(void)
 	return qp_try_move(connected ?: datagram, IBV_QPS_RESET);
 }
 
-#define RELEASE(name, verb, object) \
-	static int name(void)       \
-	{                           \
-		return verb(object);\
+#define RELEASE(name, verb, object)  \
+	static int name(void)        \
+	{                            \
+		return verb(object); \
 	}
 
 RELEASE(destroy_dct, ibv_destroy_qp, dct)

@@ -206,9 +206,8 @@ static void changing_queues(void)
 	cq = nic_create_cq(&nic, QUEUE_DEPTH);
 
 	for (unsigned long round = 0; round < rounds; round++) {
-		struct ib_uverbs_modify_srq limit = {
-			.attr_mask = IBV_SRQ_LIMIT
-		};
+		struct ib_uverbs_modify_srq limit = { .attr_mask =
+							      IBV_SRQ_LIMIT };
 		struct ib_uverbs_ex_modify_cq moderation = {
 			.attr_mask = IBV_CQ_ATTR_MODERATE,
 			.attr = { 1, 1 },

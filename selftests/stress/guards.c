@@ -58,7 +58,8 @@ static void list_mappings(struct mappings *mappings)
 	while (fgets(line, sizeof(line), maps)) {
 		if (!strstr(line, " /dev/infiniband/"))
 			continue;
-		assert_eq(sscanf(line, "%lx-%lx %*s %lx", &start, &end, &offset),
+		assert_eq(sscanf(line, "%lx-%lx %*s %lx", &start, &end,
+				 &offset),
 			  3);
 		assert_true(mappings->count < MAX_MAPPINGS);
 		mappings->each[mappings->count].length = end - start;
@@ -140,11 +141,13 @@ static void handles_of_another_process(void)
 		uint32_t mr;
 
 		test_step("handle %u", handle);
-		assert_unknown(uverbs_command(&file, IB_USER_VERBS_CMD_MODIFY_QP,
-					    UVERBS_IN(&stop), NULL));
+		assert_unknown(uverbs_command(&file,
+					      IB_USER_VERBS_CMD_MODIFY_QP,
+					      UVERBS_IN(&stop), NULL));
 		assert_unknown(uverbs_reg_mr(&file, handle, &mr, NULL));
 		for (size_t i = 0; i < ARRAY_SIZE(destroys); i++)
-			assert_unknown(uverbs_destroy(&file, destroys[i], handle, NULL));
+			assert_unknown(uverbs_destroy(&file, destroys[i],
+						      handle, NULL));
 	}
 	assert_undisturbed(neighbour);
 }

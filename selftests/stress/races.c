@@ -198,11 +198,11 @@ static const struct operation {
 	void (*run)(struct slot *slot);
 	bool is_exclusive;
 } operations[] = {
-	{ rebuild, true },	{ rebuild, true },
-	{ restart, true },	{ pass_message, true },
-	{ pass_message, true }, { pass_message, true },
+	{ rebuild, true },	 { rebuild, true },
+	{ restart, true },	 { pass_message, true },
+	{ pass_message, true },	 { pass_message, true },
 	{ change_state, false }, { query, false },
-	{ arm_srq, false },	{ register_memory, false },
+	{ arm_srq, false },	 { register_memory, false },
 };
 
 static void *operate(void *stream)

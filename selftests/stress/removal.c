@@ -68,7 +68,8 @@ static void reset(void)
 static void lift_recovery_limits(void)
 {
 	if (is_efa())
-		tune_kernel("/sys/module/efa/parameters/max_restarts", "1000000");
+		tune_kernel("/sys/module/efa/parameters/max_restarts",
+			    "1000000");
 	if (is_mlx5())
 		run_program(
 			"devlink health set pci/%s reporter fw_fatal grace_period 0",

@@ -55,7 +55,8 @@ class QuickStress(StressTest):
 class Removal(StressTest):
     def cycle(self, nic, ways=WAYS, kernel="debug"):
         output = self.check(
-            nic, kernel, [f"stress/removal:live_firmware.{way}" for way in ways],
+            nic, kernel,
+            [f"stress/removal:live_firmware.{way}" for way in ways],
             environment=f"TEST_CYCLES={-(-CYCLES // len(ways))}")
         counts = re.findall(r"# cycles: (\d+)", output)
         self.assertGreaterEqual(sum(map(int, counts)), CYCLES)

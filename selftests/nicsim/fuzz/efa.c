@@ -43,13 +43,12 @@ static void post_work(struct input *input)
 {
 	u8 choices = take(input, 1);
 	struct endpoint *from = &ends[choices & 1], *to = &ends[~choices & 1];
-	struct efa_recv_descriptor descriptor = {
-		to->buffer, 0, PAGE,
-		to->mr.lkey | EFA_RECV_FIRST | EFA_RECV_LAST
-	};
+	struct efa_recv_descriptor descriptor = { to->buffer, 0, PAGE,
+						  to->mr.lkey | EFA_RECV_FIRST |
+							  EFA_RECV_LAST };
 	struct efa_send_wqe wqe =
-		(choices & 2 ? endpoint_send_wqe : endpoint_write_wqe)(
-			from, to, take(input, 1));
+		(choices & 2 ? endpoint_send_wqe :
+			       endpoint_write_wqe)(from, to, take(input, 1));
 
 	if (choices & 4) {
 		spoil(input, &descriptor, sizeof(descriptor));

@@ -53,9 +53,9 @@ void spoil(struct input *input, void *request, size_t size)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	static const struct subject *const subjects[] = {
-		&efa_subject, &mlx5_subject, &hns_subject
-	};
+	static const struct subject *const subjects[] = { &efa_subject,
+							  &mlx5_subject,
+							  &hns_subject };
 	struct input input = { data, size, NULL };
 	const struct subject *subject = take_element(&input, subjects);
 

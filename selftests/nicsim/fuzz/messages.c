@@ -72,7 +72,8 @@ void fuzz(struct input *input, const struct subject *subject)
 		struct vfio_user_message message = {
 			.header.command = take(input, 1) % 16,
 		};
-		size_t size = sizeof(message.header) + draft_body(input, &message);
+		size_t size =
+			sizeof(message.header) + draft_body(input, &message);
 
 		message.header.size = size;
 		spoil(input, &message, size);

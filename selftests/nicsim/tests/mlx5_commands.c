@@ -152,6 +152,5 @@ TEST(damaged_commands_do_no_harm)
 		run_for(100);
 	}
 	check(accepted > 100);
-	rig->nic->type->destroy(rig->nic);
 	rig->machine->host.violations = 0;
 }
