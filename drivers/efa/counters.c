@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* hw_counters: the driver's own for the device, and firmware's for the port. */
+#include <core/counters.h>
+
 #include "efa.h"
 
 /* Where a counter's value comes from. */
@@ -140,6 +142,8 @@ int efa_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
 {
 	struct efa_dev *dev = to_efa_dev(ibdev);
 
-	return port ? read_port_counters(dev, stats->value) :
-		      read_device_counters(dev, stats->value);
+	if (!port)
+		return read_device_counters(dev, stats->value);
+	return verbena_port_stats_result(stats, index,
+					 read_port_counters(dev, stats->value));
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The port's hardware counters. */
+#include <core/counters.h>
+
 #include "hns.h"
 
 /* In the order of firmware's reply. */
@@ -45,7 +47,7 @@ static int hns_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
 	err = hns_ask(&to_hns_dev(ibdev)->fw, HNS_OP_COUNTERS, reply,
 		      ARRAY_SIZE(reply));
 	if (err)
-		return err;
+		return verbena_port_stats_result(stats, index, err);
 
 	for (i = 0; i < ARRAY_SIZE(counters); i++) {
 		unsigned int part = i / HNS_COUNTERS_PER_DESCRIPTOR;

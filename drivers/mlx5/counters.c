@@ -2,6 +2,8 @@
 /* The values of hardware counters, for the port and for each counter set. */
 #include <rdma/rdma_counter.h>
 
+#include <core/counters.h>
+
 #include "mlx5r.h"
 
 enum source {
@@ -115,7 +117,8 @@ static int read_port(struct ib_device *ibdev, struct rdma_hw_stats *stats,
 			mlx5r_cmd_query(
 				dev->mdev, MLX5_CMD_OP_QUERY_CONG_STATISTICS, 0,
 				MLX5_ST_SZ_BYTES(query_cong_statistics_out)));
-	return err ?: stats->num_counters;
+	return verbena_port_stats_result(stats, index,
+					 err ?: stats->num_counters);
 }
 
 static int read_bound_set(struct rdma_counter *counter)
