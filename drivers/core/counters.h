@@ -7,13 +7,13 @@
 
 /*
  * The result of get_hw_stats for a port. Only registration passes an index
- * beyond the last counter. Linux 6.12 leaks @stats if that read fails, and
- * its values expire within a lifespan, so the port comes up without them.
+ * beyond the last counter. ib_core warns if that read is short, and in Linux
+ * 6.12 leaks @stats if it fails. Its values soon expire, so it always succeeds.
  */
 static inline int verbena_port_stats_result(const struct rdma_hw_stats *stats,
 					    int index, int result)
 {
-	return result < 0 && index == stats->num_counters ? index : result;
+	return index == stats->num_counters ? index : result;
 }
 
 #endif

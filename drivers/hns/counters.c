@@ -61,7 +61,7 @@ static int hns_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
 		stats->value[i] =
 			hns_get(reply[part].payload, HNS_BITS(bit + 63, bit));
 	}
-	return i;
+	return verbena_port_stats_result(stats, index, i);
 }
 
 const struct ib_device_ops hns_counter_ops = {
