@@ -61,7 +61,7 @@ class CommandLine(unittest.TestCase):
 
     def test_unknown_settings_are_refused_with_the_valid_ones(self):
         self.refused(["run", "--set", "colour=red", "--", "true"],
-                     "colour.*fw-latency-us.*no-cap")
+                     "colour.*no-cap.*fw-latency-us")
         self.refused(["run", "--set", "no-cap=wings", "--", "true"],
                      "wings.*rdma-write")
 
