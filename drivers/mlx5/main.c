@@ -12,7 +12,7 @@ static bool has_usable_limits(struct mlx5_core_dev *mdev)
 				 MLX5_CAP_GEN(mdev, log_max_srq_sz),
 				 MLX5_CAP_GEN(mdev, log_pg_sz));
 
-	return largest_shift < BITS_PER_TYPE(int) - 1 &&
+	return largest_shift <= ilog2(INT_MAX) &&
 	       MLX5_CAP_GEN(mdev, max_wqe_sz_sq) >= MLX5_SEND_WQE_BB &&
 	       MLX5_CAP_GEN(mdev, max_wqe_sz_rq) >= MLX5_SEND_WQE_DS &&
 	       BIT_ULL(MLX5_CAP_GEN(mdev, log_bf_reg_size)) <=

@@ -77,7 +77,7 @@ static bool tour_as_far_as_it_goes(void)
 }
 
 /* Returns whether the lie has been noticed. */
-static bool misreport(const char *field, unsigned int value)
+static bool notices_lie(const char *field, unsigned int value)
 {
 	test_step("%s is %u", field, value);
 	lab_set("clear-faults=1");
@@ -101,7 +101,7 @@ static void every_limit_is(long value)
 	fields = strstr(strdupa(lab_try_set("misreport=")), LISTED_AFTER);
 	assert_true(fields);
 	for (fields += strlen(LISTED_AFTER); fields; faults++)
-		noticed += misreport(strsep(&fields, " "), value);
+		noticed += notices_lie(strsep(&fields, " "), value);
 
 	printf("# fault points: %d, of which %d fail a probe or a verb\n",
 	       faults, noticed);

@@ -37,8 +37,8 @@ void require_model(void)
 /* As lab-set and lab-mark do it, but emulated processes are slow to start. */
 static const char *ask_model(const char *verb, const char *text)
 {
-	int lock = open(MODEL_PORT ".lock", O_WRONLY | O_CREAT, 0600);
 	static __thread char answer[4096];
+	int lock = open(MODEL_PORT ".lock", O_WRONLY | O_CREAT, 0600);
 	FILE *port;
 
 	assert_ok(flock(lock, LOCK_EX));

@@ -17,8 +17,8 @@ struct attribute {
 
 #define U32(name, value) \
 	{ { sizeof(struct attribute), RDMA_NLDEV_ATTR_##name }, value }
-#define ABOUT_QPS \
-	U32(PORT_INDEX, NIC_PORT), U32(STAT_RES, RDMA_NLDEV_ATTR_RES_QP)
+#define ON_PORT	  U32(PORT_INDEX, NIC_PORT)
+#define ABOUT_QPS U32(STAT_RES, RDMA_NLDEV_ATTR_RES_QP)
 
 struct request {
 	uint16_t command, flags;
@@ -107,7 +107,7 @@ int nldev_bind(const struct nldev *nldev, uint32_t qp, uint32_t *set)
 {
 	struct request request = {
 		.command = RDMA_NLDEV_CMD_STAT_SET,
-		.attributes = { ABOUT_QPS,
+		.attributes = { ON_PORT, ABOUT_QPS,
 				U32(STAT_MODE, RDMA_COUNTER_MODE_MANUAL),
 				U32(RES_LQPN, qp), U32(STAT_COUNTER_ID, *set) },
 		.wanted = RDMA_NLDEV_ATTR_STAT_COUNTER_ID,
@@ -126,7 +126,7 @@ int nldev_unbind(const struct nldev *nldev, uint32_t qp, uint32_t set)
 {
 	struct request request = {
 		.command = RDMA_NLDEV_CMD_STAT_DEL,
-		.attributes = { ABOUT_QPS, U32(RES_LQPN, qp),
+		.attributes = { ON_PORT, ABOUT_QPS, U32(RES_LQPN, qp),
 				U32(STAT_COUNTER_ID, set) },
 	};
 
@@ -137,7 +137,7 @@ int nldev_bind_automatically(const struct nldev *nldev, bool on)
 {
 	struct request request = {
 		.command = RDMA_NLDEV_CMD_STAT_SET,
-		.attributes = { ABOUT_QPS,
+		.attributes = { ON_PORT, ABOUT_QPS,
 				U32(STAT_MODE, RDMA_COUNTER_MODE_AUTO),
 				U32(STAT_AUTO_MODE_MASK,
 				    on ? RDMA_COUNTER_MASK_PID : 0) },
@@ -171,7 +171,8 @@ void nldev_read_everything(const struct nldev *nldev)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		struct request request = { .command = commands[i],
 					   .flags = NLM_F_DUMP,
-					   .attributes = { ABOUT_QPS } };
+					   .attributes = { ON_PORT,
+							   ABOUT_QPS } };
 
 		/* Only these belong to a port. */
 		if (commands[i] != RDMA_NLDEV_CMD_STAT_GET)

@@ -269,25 +269,70 @@ static int reset_qp(void)
 	return qp_try_move(connected ?: datagram, IBV_QPS_RESET);
 }
 
-#define RELEASE(name, verb, object)  \
-	static int name(void)        \
-	{                            \
-		return verb(object); \
-	}
+static int destroy_dct(void)
+{
+	return ibv_destroy_qp(dct);
+}
 
-RELEASE(destroy_dct, ibv_destroy_qp, dct)
-RELEASE(destroy_target, ibv_destroy_qp, target)
-RELEASE(destroy_xrc_srq, ibv_destroy_srq, xrc_srq)
-RELEASE(close_xrcd, ibv_close_xrcd, xrcd)
-RELEASE(dealloc_window, ibv_dealloc_mw, window)
-RELEASE(destroy_ah, ibv_destroy_ah, ah)
-RELEASE(destroy_datagram, ibv_destroy_qp, datagram)
-RELEASE(destroy_connected, ibv_destroy_qp, connected)
-RELEASE(destroy_srq, ibv_destroy_srq, srq)
-RELEASE(destroy_cq, ibv_destroy_cq, cq)
-RELEASE(deregister_large, ibv_dereg_mr, large.mr)
-RELEASE(deregister_small, ibv_dereg_mr, small.mr)
-RELEASE(dealloc_pd, ibv_dealloc_pd, nic.pd)
+static int destroy_target(void)
+{
+	return ibv_destroy_qp(target);
+}
+
+static int destroy_xrc_srq(void)
+{
+	return ibv_destroy_srq(xrc_srq);
+}
+
+static int close_xrcd(void)
+{
+	return ibv_close_xrcd(xrcd);
+}
+
+static int dealloc_window(void)
+{
+	return ibv_dealloc_mw(window);
+}
+
+static int destroy_ah(void)
+{
+	return ibv_destroy_ah(ah);
+}
+
+static int destroy_datagram(void)
+{
+	return ibv_destroy_qp(datagram);
+}
+
+static int destroy_connected(void)
+{
+	return ibv_destroy_qp(connected);
+}
+
+static int destroy_srq(void)
+{
+	return ibv_destroy_srq(srq);
+}
+
+static int destroy_cq(void)
+{
+	return ibv_destroy_cq(cq);
+}
+
+static int deregister_large(void)
+{
+	return ibv_dereg_mr(large.mr);
+}
+
+static int deregister_small(void)
+{
+	return ibv_dereg_mr(small.mr);
+}
+
+static int dealloc_pd(void)
+{
+	return ibv_dealloc_pd(nic.pd);
+}
 
 #define STEP(function, ...) { .name = #function, .run = function, __VA_ARGS__ }
 

@@ -58,9 +58,8 @@ static void list_mappings(struct mappings *mappings)
 	while (fgets(line, sizeof(line), maps)) {
 		if (!strstr(line, " /dev/infiniband/"))
 			continue;
-		assert_eq(sscanf(line, "%lx-%lx %*s %lx", &start, &end,
-				 &offset),
-			  3);
+		if (sscanf(line, "%lx-%lx %*s %lx", &start, &end, &offset) != 3)
+			test_fail("cannot parse %s", line);
 		assert_true(mappings->count < MAX_MAPPINGS);
 		mappings->each[mappings->count].length = end - start;
 		mappings->each[mappings->count++].offset = offset;
