@@ -1,15 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The verbs side of the EFA driver.
- *
- * Lock order, outermost first:
- *
- *   efa_qp.lock, efa_pd.peers_lock or efa_peer.lock (never two of them)
- *   efa_admin.free_slots or efa_fw.halt_lock
- *   efa_admin.lock
- *
- * The lock of efa_eq.listeners nests only around ib_uverbs' event queues.
- */
+/* The verbs side of the EFA driver. docs/architecture.md has the lock order. */
 #ifndef EFA_H
 #define EFA_H
 

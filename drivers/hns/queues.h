@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * CQs, SRQs and QPs. Spinlocks nest in this order: a vector's array of CQs, a
- * CQ's lock, and a work queue's.
- */
+/* CQs, SRQs and QPs. docs/architecture.md has the lock order. */
 #ifndef HNS_QUEUES_H
 #define HNS_QUEUES_H
 

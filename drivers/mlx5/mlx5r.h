@@ -3,20 +3,7 @@
  * The RDMA driver on top of mlx5_core. The mlx5r_ prefix keeps its names apart
  * from mlx5_core's. This header has the device and its simple objects; the
  * others are context.h, ethernet.h, memory.h, port.h and queues.h.
- *
- * Order of the locks that may sleep, outermost first:
- *
- *   mlx5r_dev.gsi_lock or mlx5r_umr.lock
- *   mlx5r_spares.lock or mlx5r_qp.lock
- *   mlx5r_counters.lock or mlx5r_port.lock
- *
- * The other mutexes nest with none. Order of the spinlocks:
- *
- *   mlx5r_dev.kernel_cqs_lock
- *   mlx5r_umr.waiters_lock
- *   mlx5r_cq.lock
- *   mlx5r_gsi.lock
- *   mlx5r_wq.lock or mlx5r_srq.lock
+ * docs/architecture.md has the lock order.
  */
 #ifndef MLX5R_H
 #define MLX5R_H
