@@ -59,7 +59,8 @@ static void list_mappings(struct mappings *mappings)
 		if (!strstr(line, " /dev/infiniband/"))
 			continue;
 		if (sscanf(line, "%lx-%lx %*s %lx", &start, &end, &offset) != 3)
-			test_fail("cannot parse %s", line);
+			fail_at(ASSERTION("a mapping"), "cannot parse %s",
+				line);
 		assert_true(mappings->count < MAX_MAPPINGS);
 		mappings->each[mappings->count].length = end - start;
 		mappings->each[mappings->count++].offset = offset;
