@@ -45,10 +45,11 @@ static bool is_firmware_errno(int error)
 	return error == (is_efa() ? ENOMEM : is_hns() ? EIO : FIRMWARE_ERRNO);
 }
 
-/* Copies to and from user space fail in turn too. */
+/* Copies to and from user space fail too, and a neighbour entry is ENOBUFS. */
 static bool is_memory_errno(int error)
 {
-	return error == ENOMEM || error == EFAULT || error == EAGAIN;
+	return error == ENOMEM || error == EFAULT || error == EAGAIN ||
+	       error == ENOBUFS;
 }
 
 static const struct fault commands = { refuse_command, lab_fault_has_struck,
@@ -75,8 +76,11 @@ static bool try_next_fault(const struct fault *fault, size_t index)
 	if (!has_struck || !fault->explains(error))
 		assert_ok(error);
 
-	if (error == EFAULT || (has_struck && (step->traits & TOUR_ONE_CHANCE)))
+	if (has_struck && (step->traits & TOUR_ONE_CHANCE))
 		return false;
+	/* If only the response was lost, the verb cannot be repeated. */
+	if (error == EFAULT)
+		return !step->run();
 	if (error)
 		assert_ok(step->run());
 	return true;
