@@ -71,7 +71,11 @@ class Choice(InstallTest):
         assert_nothing_left()
 
     def test_an_unknown_name_is_refused(self):
-        for way in apt, make, dkms:
+        # DKMS keeps the sources that it was given, and takes no second copy.
+        dkms_again = (f"dkms install verbena/{VERSION} "
+                      f"-k {machine.release(FIRST_KERNEL)}")
+        for way, again in ((apt, apt("current")), (make, make("current")),
+                           (dkms, dkms_again)):
             with self.subTest(way.__name__):
                 self.new_machine("efa mlx4", "current")
                 self.assertEqual(ours(self.refused(way("current"))), [
@@ -80,7 +84,7 @@ class Choice(InstallTest):
                 self.assertEqual(self.installed(FIRST_KERNEL), {})
 
                 self.choose("efa")
-                self.sh(way("current"))
+                self.sh(again)
                 self.assert_installed(FIRST_KERNEL, "current", "efa")
 
 
