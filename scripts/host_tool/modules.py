@@ -61,7 +61,11 @@ def is_outdated(name: str) -> bool:
 
 
 def reload_command(name: str) -> str:
-    """A new driver cannot load while another holds the old library."""
+    """A new driver cannot load while another holds the old library.
+
+    modprobe -r would also unload mlx5_core, and take the netdev with it.
+    """
     holders = {each.name for each in (LOADED / LIBRARY).glob("holders/*")}
-    names = " ".join(sorted({name.replace("-", "_"), *holders}))
-    return f"modprobe -r {names} && modprobe -a {names}"
+    drivers = sorted({name.replace("-", "_"), *holders})
+    running = filter(loaded, (*drivers, LIBRARY))
+    return f"rmmod {' '.join(running)} && modprobe -a {' '.join(drivers)}"

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from .host import children, read
+from .host import ask, children, read
 
 RDMA_DEVICES = Path("/sys/class/infiniband")
 PCI_DEVICES = Path("/sys/bus/pci/devices")
 
 MODULES = {"efa": "efa", "mlx5": "mlx5_ib", "hns": "hns-roce-hw-v2"}
 
-# As in the drivers' own tables. mlx5_ib takes whatever mlx5_core has.
+# As in the drivers' own tables. mlx5_ib takes whatever mlx5_core does.
+MELLANOX = "0x15b3"
 PCI_IDS = {
     "efa": ("0x1d0f", {"0xefa0", "0xefa1", "0xefa2", "0xefa3", "0xefa4"}),
     "hns": ("0x19e5", {"0xa222", "0xa223", "0xa224", "0xa225", "0xa226",
@@ -32,7 +33,9 @@ class Nic:
 
 
 def family_of(pci: Path) -> str | None:
-    if (pci / "driver").resolve().name == "mlx5_core":
+    if (pci / "driver").resolve().name == "mlx5_core" or (
+            read(pci / "vendor") == MELLANOX and "mlx5_core" in
+            ask("modprobe", "-R", read(pci / "modalias")).stdout.split()):
         return "mlx5"
     for family, (vendor, devices) in PCI_IDS.items():
         if read(pci / "vendor") == vendor and read(pci / "device") in devices:

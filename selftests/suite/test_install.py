@@ -210,6 +210,20 @@ class Obstacles(InstallTest):
                          "mokutil --import /var/lib/dkms/mok.pub")
         self.assertEqual(problems(said), ["key-not-enrolled"])
 
+    def test_the_advised_reload_spares_mlx5_core(self):
+        self.new_machine("mlx5", "current")
+        self.sh("echo mlx5_ib >>/etc/initramfs-tools/modules; "
+                f"update-initramfs -uk all; {apt('current')}")
+        said = self.boot(FIRST_KERNEL, "mlx5-ib", f"""
+            rm /boot/initrd.img-*
+            core=$(stat -c %i /sys/module/mlx5_core)
+            advice=$(verbena status || true)
+            sh -ec "$(grep -o "rmmod [^']*" <<<"$advice")"
+            expect_loaded mlx5_ib {VERSION}
+            [ $(stat -c %i /sys/module/mlx5_core) = $core ]
+            status""")
+        self.assertEqual(problems(said), [None])
+
     def test_status_names_each_cause(self):
         kernel = machine.release(FIRST_KERNEL)
         self.new_machine("mlx5", "current")
@@ -223,6 +237,7 @@ class Obstacles(InstallTest):
             rm /boot/initrd.img-{kernel}
             status
             modprobe -r mlx5_ib
+            [ ! -d /sys/module/mlx5_core ]
             status
             mkdir -p /run/modprobe.d
             echo blacklist mlx5_ib >/run/modprobe.d/local.conf
