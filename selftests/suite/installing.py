@@ -152,7 +152,9 @@ class InstallTest(LabTest):
             "var/lib/dkms/verbena/[0-9]*/*/*/log/make.log"))
         self.assertTrue(logs)
         for log in logs:
-            self.assertNotRegex(log.read_text(), r"(?i)warning:|objtool")
+            # make warns of clock skew, because the host stamps a guest's files.
+            self.assertEqual(re.findall(
+                r"(?im)^(?!make).*(?:warning:|objtool).*", log.read_text()), [])
 
     def note_footprint(self) -> Callable[[], None]:
         """Returns a function that asserts that all is as it is now."""
