@@ -55,7 +55,7 @@ class Status(CommandTest):
     @full
     def test_each_feature_follows_the_firmware(self):
         for nic, absent, expected in (
-                ("efa", ["rdma-write"], ["not-offered", "on"]),
+                ("efa", ["rdma-write"], ["not-offered"] * 2),
                 ("mlx5", [], ["on", "on", "on"]),
                 ("mlx5-ib", ["packet-based-credits", "scatter-to-cqe",
                              "counter-sets"], ["not-offered"] * 3),
@@ -70,11 +70,15 @@ class Status(CommandTest):
 
     @full
     def test_the_in_tree_driver(self):
-        device = self.status("efa", "intree", kernel="6.1")
-        self.assertEqual(set(device["features"].values()), {"off"})
-        self.assertEqual(
-            (device["driver"]["origin"], device["problem"]["code"]),
-            ("in-tree", "not-installed"))
+        # Debian builds no efa, so the lab's is like another package's.
+        for nic, origin, state in (("mlx5-ib", "in-tree", "on"),
+                                   ("efa", "other", "off")):
+            with self.subTest(nic):
+                device = self.status(nic, "intree", kernel="6.1")
+                self.assertEqual(set(device["features"].values()), {state})
+                self.assertEqual(
+                    (device["driver"]["origin"], device["problem"]["code"]),
+                    (origin, "not-installed"))
 
 
 class Usage(CommandTest):
