@@ -33,7 +33,9 @@ MLX5_IB = {**MLX5, "open": 4, "close": 1, "query_port": 3,
 HIP09 = {
     **FREE,
     **dict.fromkeys(("open", "close", "query_port", "alloc_pd", "dealloc_pd",
-                     "create_qp", "create_ah", "destroy_ah"), 0),
+                     "create_ah", "destroy_ah"), 0),
+    # A lone QP announces its page of contexts, as in-tree.
+    "create_qp": 2,
     **dict.fromkeys(("reg_mr", "dereg_mr", "create_cq", "destroy_cq",
                      *SRQ_VERBS, *TRANSITIONS, "query_qp", "destroy_qp"), 2),
 }
