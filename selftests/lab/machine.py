@@ -33,8 +33,7 @@ FILES = {
                               f'Dpkg::Path "{SEARCH_PATH}";\n'
                               'Dpkg::Use-Pty "false";\n',
     "etc/ccache.conf": f"cache_dir = /{COMPILED}\nmax_size = 1G\n"
-                       "sloppiness = include_file_ctime, include_file_mtime, "
-                       "file_stat_matches, file_stat_matches_ctime\n",
+                       "sloppiness = include_file_ctime, include_file_mtime\n",
     "etc/initramfs-tools/modules": "virtio_pci\n9pnet_virtio\n9p\n",
     "etc/initramfs-tools/conf.d/lab": (
         "MODULES=list\nCOMPRESSLEVEL=1\nRESUME=none\nreadonly=n\n"
