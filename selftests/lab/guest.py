@@ -66,6 +66,7 @@ class Guest:
         self.host = host
         self.options = options
         self.boot = boot
+        self.cpus = options.cpus or (2 if options.debug else 1)
         self.console = boot.folder / f"console{host}.log"
         self.qemu_log = boot.folder / f"qemu{host}.log"
         self.ports: dict[str, socket.socket] = {}
@@ -90,7 +91,7 @@ class Guest:
         return [
             "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none",
             *machine,
-            "-smp", str(2 if debug else self.options.cpus), "-m", memory,
+            "-smp", str(self.cpus), "-m", memory,
             "-object", f"memory-backend-memfd,id=ram,size={memory},share=on",
             *(["-device", "intel-iommu,caching-mode=on"] if debug else []),
             "-kernel", str(self.boot.kernel),
@@ -165,6 +166,10 @@ class Guest:
         arguments += self.nic_arguments()
         argv = (arm64.qemu(arguments, mounts) if self.boot.arch == "arm64" else
                 toolbox.command(["qemu-system-x86_64", *arguments], mounts))
+        if self.cpus > 1:
+            # On a busy host, a woken vCPU would otherwise preempt its waker
+            # and then spin on the lock that the waker holds.
+            argv = ["chrt", "--batch", "0", *argv]
         with open(self.qemu_log, "wb") as log:
             self.process = stack.enter_context(spawn(
                 argv, stdout=log, stderr=log, pass_fds=fds))

@@ -19,8 +19,8 @@ class Options:
     trace: Path | None = None
     # Seconds that the command may take.
     timeout: float | None = None
-    cpus: int = 1
-    # Each guest's memory, if it needs more than usual.
+    # Each guest's processors and memory, if not the usual.
+    cpus: int = 0
     gigabytes: int = 0
     # A /lib/modules to boot with, instead of one that holds `driver`.
     modules: Path | None = None

@@ -5,6 +5,7 @@ from .kselftests import cases
 from .stress import StressTest
 from .support import LabTest, full
 
+HARDSHIP = ("faults/hardship",)
 LIES = ("faults/lies",)
 NOT_ON_MLX5 = cases("faults/lies", "a_reply_names_another_command")
 STORM = ("faults/hardship:a_storm_of_completion_events",)
@@ -13,7 +14,8 @@ STORM = ("faults/hardship:a_storm_of_completion_events",)
 @full
 class Sweeps(StressTest):
     def sweep(self, nic):
-        self.check(nic, "debug", ["faults/sweeps", "faults/hardship"])
+        # One fault strikes at a time, and a second CPU only slows QEMU.
+        self.check(nic, "debug", ["faults/sweeps"], cpus=1)
 
     def test_efa(self):
         self.sweep("efa")
@@ -29,6 +31,18 @@ class Sweeps(StressTest):
 
     def test_hip09(self):
         self.sweep("hns09")
+
+
+@full
+class Hardship(StressTest):
+    def test_efa(self):
+        self.check("efa", "debug", HARDSHIP)
+
+    def test_mlx5(self):
+        self.check("mlx5", "debug", HARDSHIP)
+
+    def test_hns(self):
+        self.check("hns09", "debug", HARDSHIP)
 
 
 @full
