@@ -9,9 +9,9 @@ from .kselftests import cases, made_for, programs
 from .stress import StressTest
 from .support import full
 
-CYCLES = 100
-RACE_SECONDS = 600
-ROUNDS = 2000
+# Each driver has one long run; the other variant of its NIC has a short one.
+CYCLES, FEW_CYCLES = 100, 6
+LONG, SHORT = "TEST_ROUNDS=2000 TEST_SECONDS=600", "TEST_SECONDS=60"
 
 WAYS = ("unbind", "unload", "unbind_function", "unplug", "reset", "crash")
 BROKEN = ("stress/removal:dead_firmware", "stress/removal:unplug_by_surprise",
@@ -53,26 +53,26 @@ class QuickStress(StressTest):
 
 @full
 class Removal(StressTest):
-    def cycle(self, nic, ways=WAYS, kernel="debug"):
+    def cycle(self, nic, cycles=CYCLES, ways=WAYS):
         output = self.check(
-            nic, kernel,
+            nic, "debug",
             [f"stress/removal:live_firmware.{way}" for way in ways],
-            environment=f"TEST_CYCLES={-(-CYCLES // len(ways))}")
+            environment=f"TEST_CYCLES={-(-cycles // len(ways))}")
         counts = re.findall(r"# cycles: (\d+)", output)
-        self.assertGreaterEqual(sum(map(int, counts)), CYCLES)
+        self.assertGreaterEqual(sum(map(int, counts)), cycles)
 
     def test_efa(self):
         self.cycle("efa")
 
     def test_mlx5_roce(self):
         # Behind an emulated IOMMU, each reload of mlx5e takes minutes.
-        self.cycle("mlx5", ("unbind", "unload"))
+        self.cycle("mlx5", FEW_CYCLES, ("unbind", "unload"))
 
     def test_mlx5_infiniband(self):
         self.cycle("mlx5-ib")
 
     def test_hip08(self):
-        self.cycle("hns")
+        self.cycle("hns", FEW_CYCLES)
 
     def test_hip09(self):
         self.cycle("hns09")
@@ -161,24 +161,24 @@ class Shutdown(StressTest):
 
 @full
 class RacesAndBadInput(StressTest):
-    def stress(self, nic, skips=frozenset()):
+    def stress(self, nic, length, skips=frozenset()):
         random = [f"{name}:random_requests" for name in made_for(nic)
                   if name.endswith("_driver_data")]
         self.check(nic, "debug", (
             "stress/guards", "stress/attributes", *random, "stress/races"),
-            skips, f"TEST_ROUNDS={ROUNDS} TEST_SECONDS={RACE_SECONDS}")
+            skips, length)
 
     def test_efa(self):
-        self.stress("efa", NOT_ON_EFA)
+        self.stress("efa", LONG, NOT_ON_EFA)
 
     def test_mlx5_roce(self):
-        self.stress("mlx5")
+        self.stress("mlx5", LONG)
 
     def test_mlx5_infiniband(self):
-        self.stress("mlx5-ib")
+        self.stress("mlx5-ib", SHORT)
 
     def test_hip08(self):
-        self.stress("hns", NOT_ON_HIP08)
+        self.stress("hns", SHORT, NOT_ON_HIP08)
 
     def test_hip09(self):
-        self.stress("hns09", NOT_ON_HNS)
+        self.stress("hns09", LONG, NOT_ON_HNS)
