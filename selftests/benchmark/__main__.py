@@ -37,6 +37,9 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--live", type=count, default=Session.live,
                         help="the most objects of the part 'scale' "
                         "(default: %(default)s)")
+    parser.add_argument("--control", action="store_true",
+                        help="measure the in-tree driver against itself, "
+                        "which shows the noise")
     parser.add_argument("--out", type=Path, metavar="DIR",
                         help="for NIC.json and chart.svg (default: bench/ in "
                         "the lab's cache)")
@@ -52,7 +55,8 @@ def measure(arguments: argparse.Namespace, out: Path) -> Iterator[Results]:
     for nic in arguments.nic:
         session = Session(nic, list(dict.fromkeys(arguments.part)),
                           arguments.kernel, rounds=arguments.rounds,
-                          samples=arguments.samples, live=arguments.live)
+                          samples=arguments.samples, live=arguments.live,
+                          is_control=arguments.control)
         if session.chosen():
             with process.progress(f"measuring both drivers on {nic}"):
                 results = session.run()

@@ -35,10 +35,10 @@ await_port()
 	done
 }
 
-# use MODULE DRIVER: replaces the loaded driver, and tallies that as "load".
+# use MODULE DRIVER LABEL: replaces the loaded driver; the tally is "load".
 use()
 {
-	local module=$1 driver=$2 file loaded=intree
+	local module=$1 driver=$2 label=$3 file loaded=intree
 
 	if [ "$driver" = verbena ]; then
 		file=$(modinfo -n "$module")
@@ -48,7 +48,7 @@ use()
 	modinfo -F depends "$file" | tr , '\n' | xargs -r modprobe -a
 	rmmod "$module"
 	lab-set fw-latency-us=0
-	lab-tell tally driver "$driver"
+	lab-tell tally driver "$label"
 
 	lab-tell tally begin load
 	insmod "$file"

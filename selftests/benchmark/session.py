@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """One guest, in which the drivers take turns, so that both meet one host."""
+import contextlib
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +12,7 @@ from ..lab.options import Options
 from ..lab.process import LabError
 from ..suite import kernel_module
 from . import tallies
-from .results import DRIVERS, Results, Series
+from .results import DRIVERS, THEIRS, Results, Series
 
 # Only turns a hang into a failure.
 TIMEOUT_SECONDS = 4 * 3600
@@ -63,6 +65,8 @@ class Session:
     rounds: int = 8
     samples: int = 25
     live: int = 10_000
+    # The in-tree driver takes both turns, so every difference is noise.
+    is_control: bool = False
 
     def chosen(self) -> list[Part]:
         return [PARTS[name] for name in self.parts
@@ -101,7 +105,8 @@ class Session:
         for number in range(self.turns()):
             for driver in self.drivers[::-1 if number % 2 else 1]:
                 if driver != loaded:
-                    yield f"use {nics.find(self.nic).module} {driver}"
+                    yield (f"use {nics.find(self.nic).module} "
+                           f"{THEIRS if self.is_control else driver} {driver}")
                     loaded = driver
                 if not number:
                     yield from self.count()
@@ -129,10 +134,11 @@ class Session:
         with cache.scratch() as share, cache.scratch() as folder:
             self.furnish(share)
             trace = folder / "trace.jsonl"
-            result = run.run(
-                Options(self.nic, self.kernel, share=share, trace=trace,
-                        timeout=TIMEOUT_SECONDS),
-                ["bash", "-ec", "\n".join(self.script())], capture=True)
+            with one_core() if self.rounds else contextlib.nullcontext():
+                result = run.run(
+                    Options(self.nic, self.kernel, share=share, trace=trace,
+                            timeout=TIMEOUT_SECONDS),
+                    ["bash", "-ec", "\n".join(self.script())], capture=True)
             if result.problems:
                 raise LabError(explain(result))
             with open(trace) as lines:
@@ -140,6 +146,17 @@ class Session:
                                   costs=tallies.costs(lines))
         add_samples(results, result.output())
         return results
+
+
+@contextlib.contextmanager
+def one_core() -> Iterator[None]:
+    """Across cores, each register access costs wake-ups that vary widely."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(allowed)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def explain(failed: run.Result) -> str:
