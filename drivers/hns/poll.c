@@ -187,10 +187,17 @@ static struct ib_cq *cq_for(const struct hns_qp *qp, const __le32 *cqe)
 						  qp->ibqp.send_cq;
 }
 
+static struct hns_qp *find_qp(struct hns_cq *cq, u32 qpn)
+{
+	if (!cq->last_polled || cq->last_polled->object.number != qpn)
+		cq->last_polled = xa_load(&cq->qps, qpn);
+	return cq->last_polled;
+}
+
 /* Returns false if the CQE ends no request. */
 static bool complete_one(struct hns_cq *cq, const __le32 *cqe, struct ib_wc *wc)
 {
-	struct hns_qp *qp = xa_load(&cq->qps, hns_get(cqe, HNS_CQE_QP));
+	struct hns_qp *qp = find_qp(cq, hns_get(cqe, HNS_CQE_QP));
 	u8 status = hns_get(cqe, HNS_CQE_STATUS);
 	bool is_known;
 
@@ -335,6 +342,7 @@ static void leave_cq(struct ib_cq *ibcq, struct hns_qp *qp, bool for_good)
 	discard(cq, qp);
 	if (for_good)
 		xa_erase(&cq->qps, qp->object.number);
+	cq->last_polled = NULL;
 	spin_unlock_irq(&cq->lock);
 }
 

@@ -43,6 +43,7 @@ struct hns_cq {
 	spinlock_t lock;
 	u32 consumer;
 	struct xarray qps;
+	struct hns_qp *last_polled; /* of those, to spare the lookup */
 };
 
 struct hns_srq {

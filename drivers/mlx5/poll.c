@@ -48,9 +48,10 @@ static u32 qpn_of(const struct mlx5_cqe64 *cqe)
 
 static void hand_back_entries(struct mlx5r_cq *cq)
 {
+	u32 index = cq->core.cons_index & GENMASK(23, 0);
+
 	/* The device may overwrite them as soon as it sees the new index. */
-	dma_mb();
-	mlx5_cq_set_ci(&cq->core);
+	virt_store_release(cq->core.set_ci_db, cpu_to_be32(index));
 }
 
 static enum ib_wc_status status_of(u8 syndrome)
@@ -201,12 +202,19 @@ static bool complete_receive(struct mlx5r_qp *qp, struct mlx5_cqe64 *cqe,
 	return true;
 }
 
+static struct mlx5r_qp *find_qp(struct mlx5r_cq *cq, u32 qpn)
+{
+	if (!cq->last_polled || cq->last_polled->qpn != qpn)
+		cq->last_polled = xa_load(&cq->qps, qpn);
+	return cq->last_polled;
+}
+
 /* Returns false if the entry answers nothing that is waiting on this CQ. */
 static bool translate(struct mlx5r_cq *cq, struct mlx5_cqe64 *cqe,
 		      struct ib_wc *wc)
 {
 	const struct mlx5_err_cqe *error = (const void *)cqe;
-	struct mlx5r_qp *qp = xa_load(&cq->qps, qpn_of(cqe));
+	struct mlx5r_qp *qp = find_qp(cq, qpn_of(cqe));
 	u8 opcode = cqe->op_own >> 4;
 
 	if (!qp)

@@ -216,6 +216,7 @@ static void leave(struct mlx5r_qp *qp, struct ib_cq *ibcq)
 	spin_lock_irq(&cq->lock);
 	mlx5r_cq_purge(cq, qp);
 	xa_cmpxchg(&cq->qps, qp->qpn, qp, NULL, 0);
+	cq->last_polled = NULL;
 	spin_unlock_irq(&cq->lock);
 }
 

@@ -59,6 +59,7 @@ struct mlx5r_cq {
 	/* Guards polling, the tails of its QPs, and gsi. Disables interrupts. */
 	spinlock_t lock;
 	struct xarray qps;
+	struct mlx5r_qp *last_polled; /* of those, to spare the lookup */
 	struct mlx5r_gsi *gsi; /* if its sends complete here */
 	int wants_kick; /* armed, for completions that software makes */
 };
