@@ -200,10 +200,13 @@ void destroy_purges_a_shared_cq(void)
 		pair_create(&pairs[i]);
 	}
 
-	/* So that the entries which must move lie across the ring's end. */
+	/*
+	 * So that the entries which must move lie across the ring's end, and
+	 * the QP that goes is the last that the CQ has seen.
+	 */
 	for (int id = 0; id < cq->cqe - 5; id++) {
-		deliver(stays, id);
-		assert_received(&stays->to, id, IB_WC_SUCCESS);
+		deliver(goes, id);
+		assert_received(&goes->to, id, IB_WC_SUCCESS);
 	}
 	for (int id = 0; id < 20; id++)
 		deliver(id % 3 ? goes : stays, id);
