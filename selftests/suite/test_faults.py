@@ -5,6 +5,8 @@ from .kselftests import cases
 from .stress import StressTest
 from .support import LabTest, full
 
+COMMAND_SWEEPS = cases("faults/sweeps", "commands_of_each_verb",
+                       "commands_of_a_probe")
 HARDSHIP = ("faults/hardship",)
 LIES = ("faults/lies",)
 NOT_ON_MLX5 = cases("faults/lies", "a_reply_names_another_command")
@@ -17,17 +19,21 @@ class Sweeps(StressTest):
         # One fault strikes at a time, and a second CPU only slows QEMU.
         self.check(nic, "debug", ["faults/sweeps"], cpus=1)
 
+    def sweep_commands(self, nic):
+        """For the NIC's other variant, in a fraction of the time."""
+        self.check(nic, "6.12", sorted(COMMAND_SWEEPS), cpus=1)
+
     def test_efa(self):
         self.sweep("efa")
 
     def test_mlx5_roce(self):
-        self.sweep("mlx5")
+        self.sweep_commands("mlx5")
 
     def test_mlx5_infiniband(self):
         self.sweep("mlx5-ib")
 
     def test_hip08(self):
-        self.sweep("hns")
+        self.sweep_commands("hns")
 
     def test_hip09(self):
         self.sweep("hns09")
@@ -48,13 +54,13 @@ class Hardship(StressTest):
 @full
 class Lies(StressTest):
     def test_efa(self):
-        self.check("efa", "debug", LIES)
+        self.check("efa", "debug", LIES, cpus=1)
 
     def test_mlx5(self):
-        self.check("mlx5-ib", "debug", LIES, NOT_ON_MLX5)
+        self.check("mlx5-ib", "debug", LIES, NOT_ON_MLX5, cpus=1)
 
     def test_hns(self):
-        self.check("hns09", "debug", LIES)
+        self.check("hns09", "debug", LIES, cpus=1)
 
     def test_late_mlx5(self):
         """Late objects keep their memory, which kmemleak would report."""

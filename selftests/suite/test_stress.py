@@ -9,8 +9,9 @@ from .kselftests import cases, made_for, programs
 from .stress import StressTest
 from .support import full
 
-# Each driver has one long run; the other variant of its NIC has a short one.
-CYCLES, FEW_CYCLES = 100, 6
+# Each driver has one long run on the debug kernel, and a short one on 6.12
+# with the other variant of its NIC.
+CYCLES, FEW_CYCLES = 100, 12
 LONG, SHORT = "TEST_ROUNDS=2000 TEST_SECONDS=600", "TEST_SECONDS=60"
 
 WAYS = ("unbind", "unload", "unbind_function", "unplug", "reset", "crash")
@@ -53,11 +54,11 @@ class QuickStress(StressTest):
 
 @full
 class Removal(StressTest):
-    def cycle(self, nic, cycles=CYCLES, ways=WAYS):
+    def cycle(self, nic, kernel="debug", cycles=CYCLES):
         output = self.check(
-            nic, "debug",
-            [f"stress/removal:live_firmware.{way}" for way in ways],
-            environment=f"TEST_CYCLES={-(-cycles // len(ways))}")
+            nic, kernel,
+            [f"stress/removal:live_firmware.{way}" for way in WAYS],
+            environment=f"TEST_CYCLES={-(-cycles // len(WAYS))}")
         counts = re.findall(r"# cycles: (\d+)", output)
         self.assertGreaterEqual(sum(map(int, counts)), cycles)
 
@@ -65,14 +66,13 @@ class Removal(StressTest):
         self.cycle("efa")
 
     def test_mlx5_roce(self):
-        # Behind an emulated IOMMU, each reload of mlx5e takes minutes.
-        self.cycle("mlx5", FEW_CYCLES, ("unbind", "unload"))
+        self.cycle("mlx5", "6.12", FEW_CYCLES)
 
     def test_mlx5_infiniband(self):
         self.cycle("mlx5-ib")
 
     def test_hip08(self):
-        self.cycle("hns", FEW_CYCLES)
+        self.cycle("hns", "6.12", FEW_CYCLES)
 
     def test_hip09(self):
         self.cycle("hns09")
@@ -161,24 +161,24 @@ class Shutdown(StressTest):
 
 @full
 class RacesAndBadInput(StressTest):
-    def stress(self, nic, length, skips=frozenset()):
+    def stress(self, nic, kernel, length, skips=frozenset()):
         random = [f"{name}:random_requests" for name in made_for(nic)
                   if name.endswith("_driver_data")]
-        self.check(nic, "debug", (
+        self.check(nic, kernel, (
             "stress/guards", "stress/attributes", *random, "stress/races"),
             skips, length)
 
     def test_efa(self):
-        self.stress("efa", LONG, NOT_ON_EFA)
+        self.stress("efa", "debug", LONG, NOT_ON_EFA)
 
     def test_mlx5_roce(self):
-        self.stress("mlx5", LONG)
+        self.stress("mlx5", "debug", LONG)
 
     def test_mlx5_infiniband(self):
-        self.stress("mlx5-ib", SHORT)
+        self.stress("mlx5-ib", "6.12", SHORT)
 
     def test_hip08(self):
-        self.stress("hns", SHORT, NOT_ON_HIP08)
+        self.stress("hns", "6.12", SHORT, NOT_ON_HIP08)
 
     def test_hip09(self):
-        self.stress("hns09", LONG, NOT_ON_HNS)
+        self.stress("hns09", "debug", LONG, NOT_ON_HNS)
