@@ -30,6 +30,8 @@ struct application {
 	struct applications *all;
 	struct pair pair;
 	struct buffer source, sink;
+	/* In no other MR, to which the debug kernel would object. */
+	void *spare_page;
 	unsigned long posted, sent, received;
 };
 
@@ -52,7 +54,7 @@ static int create_and_destroy(const struct application *self)
 	attr.send_cq = ibv_create_cq(model->context, 64, NULL, NULL, 0);
 	attr.recv_cq = attr.send_cq;
 	qp = attr.send_cq ? ibv_create_qp(model->pd, &attr) : NULL;
-	mr = qp ? ibv_reg_mr(model->pd, self->source.data, MESSAGE_SIZE, 0) :
+	mr = qp ? ibv_reg_mr(model->pd, self->spare_page, MESSAGE_SIZE, 0) :
 		  NULL;
 	if (!mr)
 		return errno ?: EIO;
@@ -102,6 +104,7 @@ static void set_up(struct application *self)
 	self->sink = buffer_alloc(
 		nic.pd, header_size(&self->pair.receiver) + MESSAGE_SIZE,
 		IBV_ACCESS_LOCAL_WRITE);
+	self->spare_page = memory_alloc(MESSAGE_SIZE);
 	pattern_fill(self->source.data, MESSAGE_SIZE, 0);
 
 	for (int i = 0; i < REGIONS / PROCESSES; i++)

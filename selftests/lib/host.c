@@ -146,19 +146,34 @@ bool has_datagrams(void)
 	return !is_hip08();
 }
 
-const char *netdev_name(void)
+/* Returns the name of the function's first child of a class, or NULL. */
+static const char *child_name(const char *class, char name[NAME_MAX + 1])
 {
-	static char name[NAME_MAX + 1];
 	char pattern[PATH_MAX];
 	glob_t found;
 
-	snprintf(pattern, sizeof(pattern), "/sys/bus/pci/devices/%s/net/*",
-		 pci_address());
+	snprintf(pattern, sizeof(pattern), "/sys/bus/pci/devices/%s/%s/*",
+		 pci_address(), class);
 	if (glob(pattern, 0, NULL, &found))
 		return NULL;
-	snprintf(name, sizeof(name), "%s", basename(found.gl_pathv[0]));
+	snprintf(name, NAME_MAX + 1, "%s", basename(found.gl_pathv[0]));
 	globfree(&found);
 	return name;
+}
+
+const char *netdev_name(void)
+{
+	static char name[NAME_MAX + 1];
+
+	return child_name("net", name);
+}
+
+static bool has_verbs_node(void)
+{
+	char name[NAME_MAX + 1];
+
+	return child_name("infiniband_verbs", name) &&
+	       file_exists("/dev/infiniband/%s", name);
 }
 
 const char *device_gid(void)
@@ -446,6 +461,8 @@ void device_wait_until_active(void)
 		test_wait_for("the device, with an active port");
 	while (strcmp(current_gid(), device.gid))
 		test_wait_for("the GID to come back");
+	while (!has_verbs_node())
+		test_wait_for("the device to be offered to programs");
 }
 
 void function_configure(void)
