@@ -326,6 +326,27 @@ static void wrong_values_are_refused(void)
 	assert_mistakes_are_refused(verbs, mistakes, ARRAY_SIZE(mistakes));
 }
 
+/* From a page's start, each of these buffers would span one page fewer. */
+static void misaligned_cqs_leave_no_charge(void)
+{
+	size_t page = getpagesize();
+	uint64_t start = (uintptr_t)memory_alloc(2 * page) + page - 64;
+	long pinned;
+
+	require_verbena("is not held to this");
+	set_up();
+	pinned = pinned_pages();
+
+	resize_request.buf_addr = start;
+	assert_errno(resize_cq(&(struct uverbs_io){ &resize_request,
+						    sizeof(resize_request),
+						    NULL, 0 }),
+		     EINVAL);
+	cq.request.buf_addr = start;
+	assert_errno(create_cq(NULL), EINVAL);
+	assert_eq(pinned_pages(), pinned);
+}
+
 static void random_requests(void)
 {
 	drop_privileges();
@@ -346,6 +367,7 @@ const struct test tests[] = {
 	TEST_WITH(every_length, "create_qp", CREATE_QP),
 	TEST_WITH(every_length, "modify_qp", MODIFY_QP),
 	TEST(wrong_values_are_refused),
+	TEST(misaligned_cqs_leave_no_charge),
 	TEST(random_requests),
 	{},
 };
