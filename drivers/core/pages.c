@@ -29,13 +29,18 @@ int verbena_pages_init(struct verbena_pages *pages, struct ib_umem *umem,
 
 	size = ib_umem_find_best_pgsz(umem, page_sizes & USABLE_PAGE_SIZES,
 				      iova);
-	if (!size)
-		return -EOPNOTSUPP;
+	if (size) {
+		pages->umem = umem;
+		pages->shift = ilog2(size);
+		pages->count = ib_umem_num_dma_blocks(umem, size);
+	}
 
-	pages->umem = umem;
-	pages->shift = ilog2(size);
-	pages->count = ib_umem_num_dma_blocks(umem, size);
-	return 0;
+	/*
+	 * That call has stored the iova, by which ib_umem_release() would then
+	 * refund other pages than those that pinning has charged.
+	 */
+	umem->iova = umem->address;
+	return size ? 0 : -EOPNOTSUPP;
 }
 EXPORT_SYMBOL_GPL(verbena_pages_init);
 
