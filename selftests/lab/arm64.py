@@ -30,6 +30,14 @@ def busybox() -> Path:
     ) / "usr/bin/busybox"
 
 
+def kexec() -> Path:
+    packages = ("kexec-tools:arm64",)
+    return cache.entry(
+        "kexec-arm64", packages, "fetching kexec for arm64",
+        lambda path: debian.unpack(packages, debian.STABLE, path)
+    ) / "usr/sbin/kexec"
+
+
 def make_variables() -> list[str]:
     """Has a Makefile in the toolbox build programs for arm64 guests."""
     sysroot = cache.entry(

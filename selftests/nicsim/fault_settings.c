@@ -138,6 +138,7 @@ static int break_firmware(struct nic *nic, const char *value,
 		     value);
 	trace_end(nic->pci.host->trace);
 	nic->faults.is_dead = how == BREAKDOWN_DEATH;
+	nic->pci.ignores_resets = nic->faults.is_dead;
 	nic->type->fault_ops->break_down(nic, how);
 	return 0;
 }

@@ -180,6 +180,9 @@ static void revive(const char *unused __attribute__((unused)))
 	lab_set("firmware=restarted");
 	run_program("modprobe %s", driver_module());
 	assert_ok(write_text("1", "/sys/bus/pci/rescan"));
+	/* Only its recovery frees the commands for which unbinding would wait. */
+	if (is_mlx5())
+		function_configure();
 	function_rebind();
 }
 

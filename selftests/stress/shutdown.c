@@ -44,12 +44,11 @@ static void power_off_with_dead_firmware(void)
 }
 
 /* The files lie in the working directory. The new kernel gets AFTER_KEXEC=1. */
-static void kexec(void)
+static void load_kernel(void)
 {
 	char options[1024];
 	int image, initramfs;
 
-	require_permission();
 	image = open("kernel-image", O_RDONLY | O_CLOEXEC);
 	initramfs = open("initramfs", O_RDONLY | O_CLOEXEC);
 	assert_ge(image, 0);
@@ -58,6 +57,13 @@ static void kexec(void)
 		 read_text("/proc/cmdline"));
 	assert_ok(syscall(SYS_kexec_file_load, image, initramfs,
 			  strlen(options) + 1, options, 0));
+}
+
+static void kexec(void)
+{
+	require_permission();
+	if (!read_number("/sys/kernel/kexec_loaded"))
+		load_kernel();
 	end_kernel(LINUX_REBOOT_CMD_KEXEC, NULL);
 }
 

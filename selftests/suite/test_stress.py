@@ -4,7 +4,7 @@ import itertools
 import re
 import shutil
 
-from ..lab import build, kernels, nics
+from ..lab import arm64, build, kernels, nics
 from .kselftests import cases, made_for, programs
 from .stress import StressTest
 from .support import full
@@ -141,8 +141,16 @@ class Shutdown(StressTest):
         shutil.copy(build.initramfs(kernel), share / "initramfs")
         for program in "shutdown", "removal":
             shutil.copy(programs(arch=nic.arch) / "stress" / program, share)
+        # Debian's arm64 kernels cannot load a successor from a file.
+        if nic.arch == "arm64":
+            shutil.copy(arm64.kexec(), share)
         records = self.traced(self.guest, name, "6.12", """
-            [ -v AFTER_KEXEC ] || { TEST_SHUTDOWN=1 ./shutdown kexec; false; }
+            if [ ! -v AFTER_KEXEC ]; then
+                [ ! -e kexec ] || ./kexec -cil kernel-image --initrd=initramfs \\
+                    --command-line="$(cat /proc/cmdline) AFTER_KEXEC=1"
+                TEST_SHUTDOWN=1 ./shutdown kexec
+                exit 1
+            fi
             lab-mark arrived
             ./removal live_firmware.unbind
             """, share=share)

@@ -11,8 +11,10 @@ u8 *pci_dma_find(struct pci_function *pci, const char *what, u64 address,
 	u8 *memory;
 
 	if (!(pci->config[PCI_COMMAND] & PCI_COMMAND_MASTER)) {
-		host_violation(pci->host, "DMA %s of %s with bus mastering off",
-			       verb, what);
+		if (!pci->ignores_resets)
+			host_violation(pci->host,
+				       "DMA %s of %s with bus mastering off",
+				       verb, what);
 		return NULL;
 	}
 	switch (dma_translate(&pci->dma, address, direction, &memory, size)) {

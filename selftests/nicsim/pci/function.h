@@ -50,6 +50,7 @@ struct pci_function {
 	u16 device_id;
 	u8 revision;
 	bool reads_all_ones; /* in its BARs, even after a reset */
+	bool ignores_resets; /* so only the bus can stop its DMA */
 
 	u8 config[PCI_CFG_SPACE_SIZE];
 	u8 config_writable[PCI_CFG_SPACE_SIZE];
