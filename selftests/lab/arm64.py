@@ -30,12 +30,14 @@ def busybox() -> Path:
     ) / "usr/bin/busybox"
 
 
-def kexec() -> Path:
-    packages = ("kexec-tools:arm64",)
-    return cache.entry(
+def kexec() -> list[Path]:
+    """Returns the program, and those of its libraries that guests lack."""
+    packages = ("kexec-tools",)
+    tree = cache.entry(
         "kexec-arm64", packages, "fetching kexec for arm64",
-        lambda path: debian.unpack(packages, debian.STABLE, path)
-    ) / "usr/sbin/kexec"
+        lambda path: debian.unpack(packages, debian.STABLE, path,
+                                   with_dependencies=True, arch="arm64"))
+    return [tree / "usr/sbin/kexec", *tree.glob("usr/lib/*/libxen*")]
 
 
 def make_variables() -> list[str]:

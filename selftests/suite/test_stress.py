@@ -143,10 +143,12 @@ class Shutdown(StressTest):
             shutil.copy(programs(arch=nic.arch) / "stress" / program, share)
         # Debian's arm64 kernels cannot load a successor from a file.
         if nic.arch == "arm64":
-            shutil.copy(arm64.kexec(), share)
+            for file in arm64.kexec():
+                shutil.copy(file, share)
         records = self.traced(self.guest, name, "6.12", """
             if [ ! -v AFTER_KEXEC ]; then
-                [ ! -e kexec ] || ./kexec -cil kernel-image --initrd=initramfs \\
+                [ ! -e kexec ] || LD_LIBRARY_PATH=. ./kexec -cil \\
+                    kernel-image --initrd=initramfs \\
                     --command-line="$(cat /proc/cmdline) AFTER_KEXEC=1"
                 TEST_SHUTDOWN=1 ./shutdown kexec
                 exit 1
