@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from ..benchmark import tallies
 from ..benchmark.chart import chart
 from ..benchmark.results import DRIVERS, OURS, Cost, Ratio, Results, Series, p99
-from ..benchmark.session import PARTS, SLOW, Session
+from ..benchmark.session import FAST, PARTS, SLOW, Session
 from ..benchmark.targets import verdicts
 from ..lab.process import LabError
 from .support import LabTest, full
@@ -62,6 +62,24 @@ class Benchmark(LabTest):
         self.assertEqual(missed(results(7, [[400], [410]]))[1:],
                          ["no more commands than in-tree", speed,
                           "no slower beyond the spread"])
+
+    def test_growth_is_judged_by_the_speed_of_the_host(self):
+        def scaled(yardstick):
+            return Results("efa", "6.12", [
+                Series(measure, FAST, "ns", dict.fromkeys(DRIVERS, [[value]]))
+                for measure, value in (
+                    ("kernel memory per MR", 1), ("MR beside 10", 100),
+                    ("MR beside 100", 200), ("yardstick, MR beside 10", 5),
+                    ("yardstick, MR beside 100", yardstick))])
+
+        self.assertEqual(missed(scaled(10)), [])
+        self.assertEqual(missed(scaled(5)), [
+            "MR beside 100: within 1.2 times the cost beside 10"])
+
+    def test_a_control_run_loads_only_the_intree_driver(self):
+        script = Session("efa", ["verbs"], rounds=1, is_control=True).script()
+        self.assertEqual([line for line in script if line.startswith("use")],
+                         ["use efa intree intree", "use efa intree verbena"])
 
     def test_results_come_back_from_json(self):
         path, saved = self.scratch() / "mlx5.json", results(3, [[100], [200]])
