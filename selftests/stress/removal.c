@@ -177,12 +177,12 @@ static void live_firmware(long index)
 static void revive(const char *unused __attribute__((unused)))
 {
 	lab_set("all-ones=off");
+	/* Without these answers, mlx5_core neither recovers nor unbinds. */
+	if (is_mlx5())
+		lab_set("release-commands=1");
 	lab_set("firmware=restarted");
 	run_program("modprobe %s", driver_module());
 	assert_ok(write_text("1", "/sys/bus/pci/rescan"));
-	/* Only its recovery frees the commands for which unbinding would wait. */
-	if (is_mlx5())
-		function_configure();
 	function_rebind();
 }
 

@@ -201,6 +201,8 @@ static void accept_command(struct mlx5 *mlx5, struct mlx5_pending *pending)
 	pending->is_busy = true;
 	pending->fault = faults_check(&mlx5->nic.faults.commands,
 				      get_be16(pending->slot.in));
+	if (mlx5->nic.faults.is_dead)
+		pending->fault.kind = FAULT_DROP;
 	latency_us = pending->fault.delay_us ?: mlx5->nic.faults.latency_us;
 	if (latency_us / 1000 >= timeout_ms)
 		mlx5->state.leaks_excused = true;
@@ -214,7 +216,7 @@ static void accept_command(struct mlx5 *mlx5, struct mlx5_pending *pending)
 
 void mlx5_commands_ring(struct mlx5 *mlx5, u32 slots)
 {
-	if (mlx5_has_stopped(mlx5))
+	if (mlx5->state.has_crashed || mlx5->state.has_restarted)
 		return;
 	if (!mlx5->state.queue) {
 		host_violation(mlx5->host,
@@ -224,6 +226,14 @@ void mlx5_commands_ring(struct mlx5 *mlx5, u32 slots)
 	for (unsigned int i = 0; i < MLX5_SLOTS; i++) {
 		if (slots & BIT(i))
 			accept_command(mlx5, &mlx5->pending[i]);
+	}
+}
+
+void mlx5_commands_hold_all(struct mlx5 *mlx5)
+{
+	for (unsigned int i = 0; i < MLX5_SLOTS; i++) {
+		timer_stop(&mlx5->pending[i].delay);
+		mlx5->pending[i].fault.kind = FAULT_DROP;
 	}
 }
 

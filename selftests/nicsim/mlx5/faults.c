@@ -60,7 +60,7 @@ static void break_down(struct nic *nic, enum breakdown how)
 	struct mlx5 *mlx5 = mlx5_of_nic(nic);
 
 	if (how == BREAKDOWN_DEATH) {
-		mlx5_commands_reset(mlx5);
+		mlx5_commands_hold_all(mlx5);
 		mlx5->state.leaks_excused = true;
 		return;
 	}

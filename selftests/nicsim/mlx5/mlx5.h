@@ -348,6 +348,7 @@ void mlx5_mislead(struct mlx5 *mlx5);
 
 /* command_queue.c */
 void mlx5_commands_init(struct mlx5 *mlx5);
+void mlx5_commands_hold_all(struct mlx5 *mlx5);
 void mlx5_commands_reset(struct mlx5 *mlx5);
 void mlx5_commands_ring(struct mlx5 *mlx5, u32 slots);
 void mlx5_commands_release_held(struct mlx5 *mlx5);
