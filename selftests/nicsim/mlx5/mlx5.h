@@ -329,12 +329,6 @@ static inline u64 mlx5_clock(const struct mlx5 *mlx5)
 	return mlx5->host->loop->now_us * MLX5_CLOCK_KHZ / 1000;
 }
 
-static inline bool mlx5_has_stopped(const struct mlx5 *mlx5)
-{
-	return mlx5->state.has_crashed || mlx5->state.has_restarted ||
-	       mlx5->nic.faults.is_dead;
-}
-
 /* device.c */
 /* A reset that the PCI function does not take part in. */
 void mlx5_restart(struct mlx5 *mlx5);
