@@ -71,6 +71,11 @@ class Series:
             statistic(theirs) / statistic(ours) for theirs, ours in
             zip(self.rounds[THEIRS], self.rounds[OURS])])
 
+    def best_speedup(self) -> float:
+        """Of each driver's fastest round, which the host disturbed least."""
+        theirs, ours = (min(map(median, self.rounds[each])) for each in DRIVERS)
+        return theirs / ours
+
     def tail_speedup(self) -> Ratio:
         """The same for p99, for which one round has too few samples."""
         return replace(self.speedup(p99), value=self.overall(THEIRS, p99) /
@@ -109,7 +114,8 @@ class Results:
         speedups = [{"measure": each.measure, "condition": each.condition,
                      "p10": asdict(each.speedup(p10)),
                      "median": asdict(each.speedup()),
-                     "p99": asdict(each.tail_speedup())}
+                     "p99": asdict(each.tail_speedup()),
+                     "best_round": each.best_speedup()}
                     for each in self.times()]
         path.write_text(json.dumps(
             {"emulated": True, "speedups": speedups, **asdict(self)}) + "\n")

@@ -30,12 +30,12 @@ def cost_rows(results: Results) -> Iterator[Sequence[str]]:
 
 def time_rows(results: Results) -> Iterator[Sequence[str]]:
     yield ("measure", "firmware", "in-tree us", "verbena us",
-           "times as fast: p10", "median", "p99")
+           "times as fast: p10", "median", "p99", "best round")
     for series in results.times():
         yield (series.measure, series.condition,
                *(f"{series.overall(driver) / 1000:,.1f}" for driver in DRIVERS),
                str(series.speedup(p10)), str(series.speedup()),
-               str(series.tail_speedup()))
+               str(series.tail_speedup()), f"{series.best_speedup():.2f}")
 
 
 def tables(results: Results) -> str:

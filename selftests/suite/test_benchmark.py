@@ -52,6 +52,7 @@ class Benchmark(LabTest):
                        [[2, 2, 2], [20], [1], [8]])
         self.assertEqual(timed.speedup(), Ratio(3, 2, 4))
         self.assertEqual(timed.tail_speedup(), Ratio(20, 4, 9))
+        self.assertEqual(timed.best_speedup(), 2)
         self.assertEqual(p99(range(1, 201)), 198)
 
     def test_targets_are_met_or_missed(self):
