@@ -117,7 +117,9 @@ static inline int compat_write_udata(struct ib_udata *udata,
 				     const void *response, size_t size)
 {
 	size = min(size, udata->outlen);
-	if (copy_to_user(udata->outbuf, response, size) ||
+	if (copy_to_user(udata->outbuf, response, size))
+		return -EFAULT;
+	if (size < udata->outlen &&
 	    clear_user(udata->outbuf + size, udata->outlen - size))
 		return -EFAULT;
 	return 0;
@@ -149,7 +151,7 @@ static inline int ib_is_udata_in_empty(struct ib_udata *udata)
 {
 	int zeroed;
 
-	if (!udata)
+	if (!udata || !udata->inlen)
 		return 0;
 
 	zeroed = check_zeroed_user(udata->inbuf, udata->inlen);
