@@ -141,15 +141,17 @@ class Shutdown(StressTest):
         shutil.copy(build.initramfs(kernel), share / "initramfs")
         for program in "shutdown", "removal":
             shutil.copy(programs(arch=nic.arch) / "stress" / program, share)
-        # Debian's arm64 kernels cannot load a successor from a file.
+        # Debian's arm64 kernels cannot load a successor from a file. Without
+        # UEFI, it must also be kept off the GIC's tables in the first 256 MiB.
         if nic.arch == "arm64":
             for file in arm64.kexec():
                 shutil.copy(file, share)
         records = self.traced(self.guest, name, "6.12", """
             if [ ! -v AFTER_KEXEC ]; then
                 [ ! -e kexec ] || LD_LIBRARY_PATH=. ./kexec -cil \\
-                    kernel-image --initrd=initramfs \\
-                    --command-line="$(cat /proc/cmdline) AFTER_KEXEC=1"
+                    kernel-image --initrd=initramfs --mem-min=0x50000000 \\
+                    --command-line="$(cat /proc/cmdline) AFTER_KEXEC=1 \\
+                        crashkernel=256M@1G"
                 TEST_SHUTDOWN=1 ./shutdown kexec
                 exit 1
             fi
