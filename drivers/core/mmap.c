@@ -7,13 +7,13 @@
 #include "mmap.h"
 #include "refuse.h"
 
+/* An EFA QP has four, so it pays that this fits 64 bytes. */
 struct verbena_mmap_entry {
 	struct rdma_user_mmap_entry rdma;
-	enum verbena_mmap_kind kind;
 	unsigned long pfn;
-	unsigned long pages;
 	void (*release)(struct ib_device *ibdev, u32 id);
 	u32 id;
+	enum verbena_mmap_kind kind;
 };
 
 static const struct verbena_mmap_terms usual_terms = { .last_page = U32_MAX };
@@ -24,11 +24,11 @@ static struct verbena_mmap_entry *to_entry(struct rdma_user_mmap_entry *rdma)
 }
 
 static int offer(struct verbena_mmap *map, struct ib_ucontext *context,
-		 phys_addr_t start, size_t length, enum verbena_mmap_kind kind)
+		 phys_addr_t start, size_t length, enum verbena_mmap_kind kind,
+		 const struct verbena_mmap_terms *terms)
 {
-	const struct verbena_mmap_terms *terms = map->terms ?: &usual_terms;
+	unsigned long i, pages = PFN_UP(offset_in_page(start) + length);
 	struct verbena_mmap_entry *entry;
-	unsigned long i;
 	int err;
 
 	entry = kzalloc_obj(*entry);
@@ -37,25 +37,22 @@ static int offer(struct verbena_mmap *map, struct ib_ucontext *context,
 
 	entry->kind = kind;
 	entry->pfn = PHYS_PFN(start);
-	entry->pages = PFN_UP(offset_in_page(start) + length);
-
-	/* An mmap() in progress can outlast the object that owns the pages. */
-	for (i = 0; kind == VERBENA_MMAP_RAM && i < entry->pages; i++)
-		get_page(pfn_to_page(entry->pfn + i));
-
 	err = rdma_user_mmap_entry_insert_range(context, &entry->rdma,
-						entry->pages * PAGE_SIZE,
+						pages * PAGE_SIZE,
 						terms->first_page,
 						terms->last_page);
 	if (err) {
-		verbena_mmap_free(&entry->rdma);
+		kfree(entry);
 		return err;
 	}
+
+	/* An mmap() in progress can outlast the object that owns the pages. */
+	for (i = 0; kind == VERBENA_MMAP_RAM && i < pages; i++)
+		get_page(pfn_to_page(entry->pfn + i));
 
 	entry->release = terms->release;
 	entry->id = map->id;
 	map->entry = &entry->rdma;
-	map->key = rdma_user_mmap_get_offset(&entry->rdma);
 	map->offset = offset_in_page(start);
 	return 0;
 }
@@ -68,12 +65,14 @@ static int offer(struct verbena_mmap *map, struct ib_ucontext *context,
  * @offset: where the part starts; firmware's word, so it is checked
  * @length: its size in bytes
  * @kind: any but RAM
+ * @terms: NULL for the usual ones
  *
  * Return: 0, -EPROTO if the part is not within @bar, or -ENOMEM.
  */
 int verbena_mmap_offer_io(struct verbena_mmap *map, struct ib_ucontext *context,
 			  const struct resource *bar, u64 offset, size_t length,
-			  enum verbena_mmap_kind kind)
+			  enum verbena_mmap_kind kind,
+			  const struct verbena_mmap_terms *terms)
 {
 	resource_size_t size = resource_size(bar);
 
@@ -83,7 +82,8 @@ int verbena_mmap_offer_io(struct verbena_mmap *map, struct ib_ucontext *context,
 				    length, offset, bar);
 		return -EPROTO;
 	}
-	return offer(map, context, bar->start + offset, length, kind);
+	return offer(map, context, bar->start + offset, length, kind,
+		     terms ?: &usual_terms);
 }
 EXPORT_SYMBOL_GPL(verbena_mmap_offer_io);
 
@@ -101,7 +101,7 @@ int verbena_mmap_offer_ram(struct verbena_mmap *map,
 			   size_t length)
 {
 	return offer(map, context, virt_to_phys(pages), length,
-		     VERBENA_MMAP_RAM);
+		     VERBENA_MMAP_RAM, &usual_terms);
 }
 EXPORT_SYMBOL_GPL(verbena_mmap_offer_ram);
 
@@ -119,12 +119,12 @@ EXPORT_SYMBOL_GPL(verbena_mmap_withdraw);
 static int map_entry(struct verbena_mmap_entry *entry,
 		     struct ib_ucontext *context, struct vm_area_struct *vma)
 {
+	unsigned long i, pages = entry->rdma.npages;
 	pgprot_t prot = vma->vm_page_prot;
-	unsigned long i;
 	int err = 0;
 
 	if (entry->kind == VERBENA_MMAP_RAM) {
-		for (i = 0; !err && i < entry->pages; i++)
+		for (i = 0; !err && i < pages; i++)
 			err = vm_insert_page(vma, vma->vm_start + i * PAGE_SIZE,
 					     pfn_to_page(entry->pfn + i));
 		return err;
@@ -136,8 +136,8 @@ static int map_entry(struct verbena_mmap_entry *entry,
 		prot = pgprot_device(prot);
 	else
 		prot = pgprot_noncached(prot);
-	return rdma_user_mmap_io(context, vma, entry->pfn,
-				 entry->pages * PAGE_SIZE, prot, &entry->rdma);
+	return rdma_user_mmap_io(context, vma, entry->pfn, pages * PAGE_SIZE,
+				 prot, &entry->rdma);
 }
 
 int verbena_mmap(struct ib_ucontext *context, struct vm_area_struct *vma)
@@ -162,9 +162,9 @@ EXPORT_SYMBOL_GPL(verbena_mmap);
 void verbena_mmap_free(struct rdma_user_mmap_entry *rdma_entry)
 {
 	struct verbena_mmap_entry *entry = to_entry(rdma_entry);
-	unsigned long i;
+	unsigned long i, pages = rdma_entry->npages;
 
-	for (i = 0; entry->kind == VERBENA_MMAP_RAM && i < entry->pages; i++)
+	for (i = 0; entry->kind == VERBENA_MMAP_RAM && i < pages; i++)
 		put_page(pfn_to_page(entry->pfn + i));
 	if (entry->release)
 		entry->release(rdma_entry->ucontext->device, entry->id);

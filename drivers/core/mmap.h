@@ -23,18 +23,21 @@ struct verbena_mmap_terms {
 
 /* Memory that one user context may map. All zero while there is none. */
 struct verbena_mmap {
-	/* Optional, and set before the offer is made. */
-	const struct verbena_mmap_terms *terms;
-	u32 id;
-
 	struct rdma_user_mmap_entry *entry;
-	u64 key; /* the offset to give mmap() */
 	u32 offset; /* where the memory starts within the mapping */
+	u32 id; /* for the terms' release(), and set before the offer is made */
 };
+
+/* The offset to give mmap(), or 0 without an offer. */
+static inline u64 verbena_mmap_key(const struct verbena_mmap *map)
+{
+	return map->entry ? rdma_user_mmap_get_offset(map->entry) : 0;
+}
 
 int verbena_mmap_offer_io(struct verbena_mmap *map, struct ib_ucontext *context,
 			  const struct resource *bar, u64 offset, size_t length,
-			  enum verbena_mmap_kind kind);
+			  enum verbena_mmap_kind kind,
+			  const struct verbena_mmap_terms *terms);
 int verbena_mmap_offer_ram(struct verbena_mmap *map,
 			   struct ib_ucontext *context, void *pages,
 			   size_t length);

@@ -87,5 +87,5 @@ int efa_offer_doorbell(struct verbena_mmap *map, struct efa_context *context,
 
 	return verbena_mmap_offer_io(map, &context->ibcontext,
 				     dev->fw.doorbell_bar, le32_to_cpu(offset),
-				     sizeof(u32), VERBENA_MMAP_UNCACHED);
+				     sizeof(u32), VERBENA_MMAP_UNCACHED, NULL);
 }

@@ -138,9 +138,9 @@ static int respond(const struct efa_cq *cq, struct ib_udata *udata)
 {
 	struct efa_ibv_create_cq_resp resp = {
 		.cq_idx = cq->cqn,
-		.q_mmap_key = cq->queue_map.key,
+		.q_mmap_key = verbena_mmap_key(&cq->queue_map),
 		.q_mmap_size = cq->queue.size,
-		.db_mmap_key = cq->doorbell_map.key,
+		.db_mmap_key = verbena_mmap_key(&cq->doorbell_map),
 		.db_off = cq->doorbell_map.offset,
 	};
 

@@ -122,7 +122,7 @@ static int publish(struct efa_qp *qp, const struct efa_cmd_create_qp *cmd,
 				    dev->fw.llq_bar,
 				    le32_to_cpu(reply->llq_offset),
 				    le32_to_cpu(cmd->sq_bytes),
-				    VERBENA_MMAP_WRITE_COMBINED);
+				    VERBENA_MMAP_WRITE_COMBINED, NULL);
 	if (err || !qp->rq.size)
 		return err;
 
@@ -150,14 +150,14 @@ static int respond(const struct efa_qp *qp,
 		   struct ib_udata *udata)
 {
 	struct efa_ibv_create_qp_resp resp = {
-		.sq_db_mmap_key = qp->sq_doorbell_map.key,
+		.sq_db_mmap_key = verbena_mmap_key(&qp->sq_doorbell_map),
 		.sq_db_offset = qp->sq_doorbell_map.offset,
-		.llq_desc_mmap_key = qp->sq_map.key,
+		.llq_desc_mmap_key = verbena_mmap_key(&qp->sq_map),
 		.llq_desc_offset = qp->sq_map.offset,
 		.send_sub_cq_idx = le16_to_cpu(reply->send_sub_cq),
-		.rq_db_mmap_key = qp->rq_doorbell_map.key,
+		.rq_db_mmap_key = verbena_mmap_key(&qp->rq_doorbell_map),
 		.rq_db_offset = qp->rq_doorbell_map.offset,
-		.rq_mmap_key = qp->rq_map.key,
+		.rq_mmap_key = verbena_mmap_key(&qp->rq_map),
 		.rq_mmap_size = qp->rq.size,
 		.recv_sub_cq_idx = le16_to_cpu(reply->recv_sub_cq),
 	};

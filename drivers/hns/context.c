@@ -60,10 +60,10 @@ int hns_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 	if (err)
 		return err;
 
-	context->doorbell.terms = &at_offset_zero;
 	err = verbena_mmap_offer_io(&context->doorbell, ibcontext,
 				    &dev->fw.pdev->resource[HNS_REGISTER_BAR],
-				    0, PAGE_SIZE, VERBENA_MMAP_POSTED);
+				    0, PAGE_SIZE, VERBENA_MMAP_POSTED,
+				    &at_offset_zero);
 	if (err)
 		return err;
 

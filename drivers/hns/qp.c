@@ -119,12 +119,11 @@ static int offer_window(struct hns_qp *qp, struct hns_context *context)
 	if (err)
 		return err;
 
-	qp->window.terms = &window_terms;
 	qp->window.id = number;
 	err = verbena_mmap_offer_io(&qp->window, &context->ibcontext,
 				    &dev->fw.pdev->resource[HNS_DIRECT_BAR],
 				    window_offset(qp), HNS_DIRECT_WINDOW_SIZE,
-				    VERBENA_MMAP_POSTED);
+				    VERBENA_MMAP_POSTED, &window_terms);
 	if (err)
 		let_go_of_number(qp->ibqp.device, number);
 	return err;
@@ -141,7 +140,7 @@ static int respond(struct hns_fw *fw, struct hns_qp *qp, struct ib_udata *udata)
 			return err;
 
 		resp.cap_flags |= HNS_ROCE_QP_CAP_DIRECT_WQE;
-		resp.dwqe_mmap_key = qp->window.key;
+		resp.dwqe_mmap_key = verbena_mmap_key(&qp->window);
 	}
 
 	if (qp->buffer->record)

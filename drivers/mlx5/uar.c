@@ -170,10 +170,10 @@ static int offer_uar(struct mlx5r_context *context, struct verbena_mmap *map,
 		return err;
 
 	bar = bar_of(dev, map->id);
-	map->terms = &uar_terms;
-	err = verbena_mmap_offer_io(
-		map, &context->ibcontext, bar,
-		mlx5r_uar_address(dev, map->id) - bar->start, PAGE_SIZE, kind);
+	err = verbena_mmap_offer_io(map, &context->ibcontext, bar,
+				    mlx5r_uar_address(dev, map->id) -
+					    bar->start,
+				    PAGE_SIZE, kind, &uar_terms);
 	if (err)
 		mlx5r_uar_free(dev, map->id);
 	return err;
@@ -190,6 +190,7 @@ UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundle *attrs)
 	const u32 length = PAGE_SIZE;
 	struct verbena_mmap *map;
 	int err;
+	u64 key;
 
 	err = uverbs_get_const(&type, attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_TYPE);
 	if (err)
@@ -216,6 +217,7 @@ UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundle *attrs)
 	object->object = map;
 	uverbs_finalize_uobj_create(attrs, handle);
 
+	key = verbena_mmap_key(map);
 	err = uverbs_copy_to(attrs, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID,
 			     &map->id, sizeof(map->id));
 	if (!err)
@@ -225,7 +227,7 @@ UVERBS_HANDLER(MLX5_IB_METHOD_UAR_OBJ_ALLOC)(struct uverbs_attr_bundle *attrs)
 	if (!err)
 		err = uverbs_copy_to(attrs,
 				     MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET,
-				     &map->key, sizeof(map->key));
+				     &key, sizeof(key));
 	return err;
 }
 
