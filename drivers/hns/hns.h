@@ -55,7 +55,7 @@ struct hns_object {
 struct hns_pool {
 	u32 bank_count;
 	u32 bank_size;
-	/* Guards the banks. */
+	/* Guards the banks, if there are several. */
 	struct mutex lock;
 	struct hns_bank {
 		struct ida taken;

@@ -71,8 +71,8 @@ static struct hns_bank *emptiest_bank(struct hns_pool *pool,
 	return best && best->load < pool->bank_size ? best : NULL;
 }
 
-/* Returns the number, or -ENOMEM. */
-static int take_number(struct hns_pool *pool, unsigned long banks, bool rotates)
+static int take_from_banks(struct hns_pool *pool, unsigned long banks,
+			   bool rotates)
 {
 	u32 last = pool->bank_size - 1;
 	struct hns_bank *bank;
@@ -97,9 +97,33 @@ static int take_number(struct hns_pool *pool, unsigned long banks, bool rotates)
 	return index * pool->bank_count + (bank - pool->banks);
 }
 
+/* Returns the number, or -ENOMEM. */
+static int take_number(struct hns_pool *pool, unsigned long banks, bool rotates)
+{
+	int number;
+
+	/* With no loads to compare, the IDA's own lock is enough. */
+	if (pool->bank_count == 1) {
+		number = ida_alloc_range(&pool->banks->taken,
+					 pool->banks->first,
+					 pool->bank_size - 1, GFP_KERNEL);
+		return number < 0 ? -ENOMEM : number;
+	}
+
+	mutex_lock(&pool->lock);
+	number = take_from_banks(pool, banks, rotates);
+	mutex_unlock(&pool->lock);
+	return number;
+}
+
 static void return_number(struct hns_pool *pool, u32 number)
 {
 	struct hns_bank *bank = &pool->banks[number % pool->bank_count];
+
+	if (pool->bank_count == 1) {
+		ida_free(&bank->taken, number);
+		return;
+	}
 
 	mutex_lock(&pool->lock);
 	ida_free(&bank->taken, number / pool->bank_count);
@@ -129,10 +153,8 @@ int hns_object_add(struct hns_dev *dev, struct hns_object *object,
 	struct hns_pool *pool = &dev->pools[kind];
 	int number, err;
 
-	mutex_lock(&pool->lock);
 	/* A QP's number rests, so that stray packets do not find its heir. */
 	number = take_number(pool, banks, kind == HNS_QP);
-	mutex_unlock(&pool->lock);
 	if (number < 0)
 		return verbena_refuse(dev, number, "no number is free");
 
