@@ -9,7 +9,6 @@ COMMAND_SWEEPS = cases("faults/sweeps", "commands_of_each_verb",
                        "commands_of_a_probe")
 HARDSHIP = ("faults/hardship",)
 LIES = ("faults/lies",)
-NOT_ON_MLX5 = cases("faults/lies", "a_reply_names_another_command")
 STORM = ("faults/hardship:a_storm_of_completion_events",)
 
 
@@ -57,7 +56,11 @@ class Lies(StressTest):
         self.check("efa", "debug", LIES, cpus=1)
 
     def test_mlx5(self):
-        self.check("mlx5-ib", "debug", LIES, NOT_ON_MLX5, cpus=1)
+        self.check("mlx5-ib", "debug", ["faults/lies:every_limit_is"], cpus=1)
+
+    def test_forged_mlx5(self):
+        """What has a forged number cannot be destroyed, so its memory stays."""
+        self.check("mlx5-ib", "6.12", ["faults/lies:replies_are_all_ones"])
 
     def test_hns(self):
         self.check("hns09", "debug", LIES, cpus=1)
