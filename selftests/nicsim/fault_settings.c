@@ -62,6 +62,33 @@ static int check_struck(struct nic *nic, const char *value,
 	return 0;
 }
 
+void faults_completion_interrupt(struct nic *nic, unsigned int vector)
+{
+	if (nic->faults.holds_interrupts && vector < PCI_MAX_VECTORS)
+		nic->faults.held_vectors |= BIT(vector);
+	else
+		pci_interrupt(&nic->pci, vector);
+}
+
+static int hold_interrupts(struct nic *nic, const char *value,
+			   struct message *error)
+{
+	if (!is_one(value, error))
+		return -1;
+	nic->faults.holds_interrupts = true;
+	return 0;
+}
+
+static void release_interrupts(struct nic *nic)
+{
+	for (unsigned int vector = 0; vector < PCI_MAX_VECTORS; vector++) {
+		if (nic->faults.held_vectors & BIT(vector))
+			pci_interrupt(&nic->pci, vector);
+	}
+	nic->faults.held_vectors = 0;
+	nic->faults.holds_interrupts = false;
+}
+
 static int clear_faults(struct nic *nic, const char *value,
 			struct message *error)
 {
@@ -71,6 +98,7 @@ static int clear_faults(struct nic *nic, const char *value,
 	nic->faults.resets.count = 0;
 	nic->faults.misreport_count = 0;
 	nic->faults.storm_events = 0;
+	release_interrupts(nic);
 	return 0;
 }
 
@@ -202,6 +230,7 @@ const struct setting fault_settings[] = {
 	{ "firmware", SETTING_ON_THE_FLY, break_firmware },
 	{ "forge-reply", SETTING_ANY_TIME, forge_reply },
 	{ "fw-latency-us", SETTING_ANY_TIME, set_latency },
+	{ "hold-interrupts", SETTING_ON_THE_FLY, hold_interrupts },
 	{ "misreport", SETTING_ANY_TIME, misreport },
 	{ "objects", SETTING_ON_THE_FLY, audit_objects },
 	{ "page-budget", SETTING_ANY_TIME, set_page_budget },

@@ -45,12 +45,17 @@ struct nic_faults {
 	u32 latency_us;
 	u32 page_budget; /* 0 for the NIC's own */
 	u32 storm_events; /* that are still to be posted */
+	u64 held_vectors; /* a bit for each */
+	bool holds_interrupts;
 	u32 noted_objects;
 	bool is_dead;
 };
 
 /* What is left of a budget of at most @most pages. */
 u64 faults_pages_left(const struct nic_faults *faults, u64 most, u64 used);
+
+/* As pci_interrupt(), for completion events, whose interrupts may be held. */
+void faults_completion_interrupt(struct nic *nic, unsigned int vector);
 
 /* For the NICs whose RDMA driver matches replies to commands itself. */
 int use_wrong_token(struct nic *nic, const char *value, struct message *error);

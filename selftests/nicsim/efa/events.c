@@ -94,7 +94,7 @@ void efa_eq_deliver(struct efa *efa, struct efa_eq *eq)
 		eq->storm_cq = 0;
 	if (posted) {
 		eq->armed = false;
-		pci_interrupt(&efa->nic.pci, eq->vector);
+		faults_completion_interrupt(&efa->nic, eq->vector);
 	}
 }
 

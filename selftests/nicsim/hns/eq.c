@@ -9,18 +9,16 @@ static u32 unread(const struct hns_eq *eq)
 	return (eq->producer - eq->consumer) & INDEX_MASK;
 }
 
-static void interrupt(struct hns *hns, enum hns_vector vector)
-{
-	pci_interrupt(&hns->nic.pci, HNS_NIC_VECTORS + vector);
-}
-
 static void remind(struct hns *hns, const struct hns_eq *eq)
 {
+	unsigned int first_ceq = HNS_NIC_VECTORS + HNS_VECTOR_FIRST_CEQ;
+
 	if (!eq->depth || !unread(eq) || !hns->state.eq_enabled[eq->number])
 		return;
-	interrupt(hns, eq == &hns->roce.aeq ?
-			       HNS_VECTOR_AEQ :
-			       HNS_VECTOR_FIRST_CEQ + eq->number);
+	if (eq == &hns->roce.aeq)
+		pci_interrupt(&hns->nic.pci, HNS_NIC_VECTORS + HNS_VECTOR_AEQ);
+	else
+		faults_completion_interrupt(&hns->nic, first_ceq + eq->number);
 }
 
 void hns_eqs_remind(struct hns *hns)
