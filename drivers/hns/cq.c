@@ -142,6 +142,8 @@ int hns_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		return err;
 	}
 
+	/* Events for the last CQ of this number must not find the new one. */
+	hns_ceq_catch_up(&dev->fw, cq->vector);
 	err = xa_insert_irq(&dev->vectors[cq->vector].cqs, cq->object.number,
 			    cq, GFP_KERNEL);
 	if (!err)

@@ -16,6 +16,9 @@
 #define FLAPS	     20
 #define MOST_OBJECTS 1024
 
+/* Enough for one of them to get the number that has become free. */
+#define HEIRS 8
+
 /* Together, more than any device has slots for commands. */
 #define THREADS		    8
 #define REFUSALS_PER_THREAD 12
@@ -85,6 +88,55 @@ static void a_storm_of_completion_events(void)
 	while (lab_try_set("check-struck=1"))
 		test_wait_for("the storm to end");
 	assert_device_works();
+}
+
+static struct ibv_cq *create_cq_on(const struct nic *nic,
+				   struct ibv_comp_channel *channel)
+{
+	return assert_created(
+		ibv_create_cq(nic->context, QUEUE_DEPTH, NULL, channel, 0));
+}
+
+static void cause_event(struct nic *nic, struct ibv_cq *cq)
+{
+	struct ibv_qp_init_attr_ex attr = plain_defaults(nic);
+	struct ibv_qp *qp;
+	struct pair pair;
+
+	attr.recv_cq = cq;
+	qp = assert_created(ibv_create_qp_ex(nic->context, &attr));
+	pair = plain_pair_of(nic, qp, qp);
+	assert_ok(ibv_req_notify_cq(cq, 0));
+	assert_delivers(&pair, 100);
+	assert_ok(ibv_destroy_qp(qp));
+}
+
+/* During its creation, such an event would even name no CQ at all. */
+static void an_event_spares_the_heir_of_its_cq(void)
+{
+	struct ibv_comp_channel *channel;
+	struct ibv_cq *cq, *witness;
+	struct nic nic = nic_open();
+	void *unused;
+
+	require_verbena("passes the event on");
+	if (is_mlx5())
+		test_skip("the EQs are mlx5_core's");
+	lab_forget_faults_at_end();
+	channel = assert_created(ibv_create_comp_channel(nic.context));
+	witness = create_cq_on(&nic, channel);
+
+	lab_set("hold-interrupts=1");
+	cq = create_cq_on(&nic, channel);
+	cause_event(&nic, cq);
+	assert_ok(ibv_destroy_cq(cq));
+	for (int i = 0; i < HEIRS; i++)
+		create_cq_on(&nic, channel);
+	lab_set("clear-faults=1");
+
+	cause_event(&nic, witness);
+	assert_ok(ibv_get_cq_event(channel, &cq, &unused));
+	assert_true(cq == witness);
 }
 
 static void restore_supply(const char *unused __attribute__((unused)))
@@ -214,6 +266,7 @@ const struct test tests[] = {
 	TEST(every_command_is_slow),
 	TEST(the_link_flaps),
 	TEST(a_storm_of_completion_events),
+	TEST(an_event_spares_the_heir_of_its_cq),
 	TEST(objects_run_out),
 	TEST(refusals_cost_no_command_slot),
 	TEST(pages_run_out),

@@ -9,6 +9,7 @@ COMMAND_SWEEPS = cases("faults/sweeps", "commands_of_each_verb",
                        "commands_of_a_probe")
 HARDSHIP = ("faults/hardship",)
 LIES = ("faults/lies",)
+NOT_ON_MLX5 = cases("faults/hardship", "an_event_spares_the_heir_of_its_cq")
 STORM = ("faults/hardship:a_storm_of_completion_events",)
 
 
@@ -44,7 +45,7 @@ class Hardship(StressTest):
         self.check("efa", "debug", HARDSHIP)
 
     def test_mlx5(self):
-        self.check("mlx5", "debug", HARDSHIP)
+        self.check("mlx5", "debug", HARDSHIP, NOT_ON_MLX5)
 
     def test_hns(self):
         self.check("hns09", "debug", HARDSHIP)

@@ -78,25 +78,29 @@ static void handle_eq_entry(struct efa_eq *eq, const struct efa_eq_entry *event)
 	}
 
 	/* An event can outlive its CQ. */
-	xa_lock(&eq->listeners);
 	listener = xa_load(&eq->listeners, le16_to_cpu(event->cqn));
 	if (listener)
 		eq->fw->ops->completion(listener);
-	xa_unlock(&eq->listeners);
+}
+
+static void drain(struct efa_eq *eq)
+{
+	struct efa_eq_entry event;
+	u16 budget = eq->ring.depth;
+	unsigned long flags;
+
+	/* Entries beyond one lap are newer than this call. */
+	xa_lock_irqsave(&eq->listeners, flags);
+	while (budget-- &&
+	       efa_ring_take(&eq->ring, &event, offsetof(typeof(event), flags)))
+		handle_eq_entry(eq, &event);
+	xa_unlock_irqrestore(&eq->listeners, flags);
 }
 
 static irqreturn_t eq_interrupt(int irq, void *data)
 {
-	struct efa_eq *eq = data;
-	struct efa_eq_entry event;
-	u16 budget = eq->ring.depth;
-
-	/* Entries beyond one lap are newer than this interrupt. */
-	while (budget-- &&
-	       efa_ring_take(&eq->ring, &event, offsetof(typeof(event), flags)))
-		handle_eq_entry(eq, &event);
-
-	arm(eq);
+	drain(data);
+	arm(data);
 	return IRQ_HANDLED;
 }
 
@@ -206,6 +210,8 @@ void efa_events_stop(struct efa_fw *fw)
 
 int efa_eq_listen(struct efa_eq *eq, u16 cqn, void *listener)
 {
+	/* Events for the last CQ of this number must not find the new one. */
+	drain(eq);
 	return xa_err(xa_store_irq(&eq->listeners, cqn, listener, GFP_KERNEL));
 }
 

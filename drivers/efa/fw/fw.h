@@ -65,8 +65,8 @@ struct efa_admin {
 
 struct efa_eq {
 	struct efa_fw *fw;
-	struct efa_ring ring; /* its interrupt handler's alone */
-	/* By CQ number. Its lock, an interrupt one, is held during delivery. */
+	struct efa_ring ring;
+	/* By CQ number. Its interrupt lock guards ring, and spans delivery. */
 	struct xarray listeners;
 	u16 eqn;
 };

@@ -25,14 +25,24 @@ static void acknowledge(struct hns_eq *eq)
 	hns_ring(eq->fw, eq->fw->registers + HNS_REG_EQ_DOORBELL, doorbell);
 }
 
-/* Copies out as much of the next entry as has a meaning, if there is one. */
-static bool take_entry(struct hns_eq *eq, __le32 *copy)
+/* Returns NULL if the device has not written it yet. */
+static const __le32 *next_entry(const struct hns_eq *eq)
 {
 	size_t index = eq->consumer & (eq->depth - 1);
 	const __le32 *entry = hns_buffer_at(eq->buffer, index * eq->entry_size);
+	__le32 first = READ_ONCE(*entry);
 
-	copy[0] = READ_ONCE(*entry);
-	if (hns_get(copy, HNS_EQE_OWNER) == !!(eq->consumer & eq->depth))
+	if (hns_get(&first, HNS_EQE_OWNER) == !!(eq->consumer & eq->depth))
+		return NULL;
+	return entry;
+}
+
+/* Copies out as much of the next entry as has a meaning, if there is one. */
+static bool take_entry(struct hns_eq *eq, __le32 *copy)
+{
+	const __le32 *entry = next_entry(eq);
+
+	if (!entry)
 		return false;
 
 	dma_rmb();
@@ -72,7 +82,22 @@ static void drain(struct hns_eq *eq)
 
 static void drain_later(struct tasklet_struct *tasklet)
 {
-	drain(container_of(tasklet, struct hns_eq, tasklet));
+	struct hns_eq *eq = container_of(tasklet, struct hns_eq, tasklet);
+
+	spin_lock(&eq->lock);
+	drain(eq);
+	spin_unlock(&eq->lock);
+}
+
+/* Delivers the events that a CEQ holds, without waiting for their interrupt. */
+void hns_ceq_catch_up(struct hns_fw *fw, u32 vector)
+{
+	struct hns_eq *eq = &fw->eqs[vector];
+
+	spin_lock_bh(&eq->lock);
+	if (next_entry(eq))
+		drain(eq);
+	spin_unlock_bh(&eq->lock);
 }
 
 /* Completions can come fast enough to keep a CPU in its interrupt for good. */
@@ -176,6 +201,7 @@ int hns_eqs_start(struct hns_fw *fw)
 	for (i = 0; i < count; i++) {
 		fw->eqs[i].fw = fw;
 		fw->eqs[i].number = i;
+		spin_lock_init(&fw->eqs[i].lock);
 	}
 	for (i = 0; !err && i < count; i++)
 		err = create(fw, &fw->eqs[i]);

@@ -60,6 +60,8 @@ struct hns_eq {
 	u32 number;
 	u32 depth;
 	u32 entry_size;
+	/* Held while a CEQ is drained; guards its consumer. Blocks softirqs. */
+	spinlock_t lock;
 	u32 consumer;
 	bool in_firmware;
 	int irq; /* 0 unless requested */
@@ -236,6 +238,7 @@ int hns_scratch_give(struct hns_fw *fw);
 /* eq.c */
 int hns_eqs_start(struct hns_fw *fw);
 void hns_eqs_stop(struct hns_fw *fw);
+void hns_ceq_catch_up(struct hns_fw *fw, u32 vector);
 
 /* alarm.c */
 int hns_alarm_start(struct hns_fw *fw);
