@@ -12,7 +12,9 @@
  */
 #define CONTEXTS 16
 
-#define YARDSTICK_CALLS 10
+/* One burst of samples is over too soon to outlast a busy spell of the host. */
+#define BURSTS	 12
+#define PAUSE_US 250000
 
 /* Adds up the numbers on the lines of a file that have a certain form. */
 static int64_t sum_of(const char *path, const char *format)
@@ -43,27 +45,16 @@ static int64_t kernel_bytes(void)
 	return -kib * (int64_t)KIB - pages * sysconf(_SC_PAGESIZE);
 }
 
-/* No live object slows this down, so it shows how fast the machine is now. */
-static void yardstick(const struct nic *nic)
-{
-	struct ibv_gid_entry entry;
-
-	for (int i = 0; i < YARDSTICK_CALLS; i++)
-		check(ibv_query_gid_ex(nic->context, NIC_PORT,
-				       options.gid_index, &entry, 0),
-		      "query_gid");
-}
-
 static void sample_beside(const struct nic *nic, const struct kind *kind,
 			  unsigned int live)
 {
-	char name[32], reference[48];
+	char name[32];
 
 	snprintf(name, sizeof(name), "%s beside %u", kind->name, live);
-	snprintf(reference, sizeof(reference), "yardstick, %s", name);
-	for_each_sample(options.samples) {
-		measure(name, kind->destroy(kind->create(nic)));
-		measure(reference, yardstick(nic));
+	for (int burst = 0; burst < BURSTS; burst++) {
+		usleep(PAUSE_US);
+		for_each_sample(options.samples)
+			measure(name, kind->destroy(kind->create(nic)));
 	}
 }
 

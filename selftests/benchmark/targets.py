@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .results import DRIVERS, OURS, THEIRS, Results, Series
+from .results import DRIVERS, OURS, THEIRS, Results, p10
 from .session import FAST, SCC_MISS, SLOW
 from .table import aligned, pair
 
@@ -69,13 +69,6 @@ def speeds(results: Results) -> Iterator[Verdict]:
                       "; ".join(slower) or f"all {len(repeated)} series")
 
 
-def in_yardsticks(results: Results, series: Series, driver: str) -> float:
-    """Samples that lie far apart have met a host of another speed."""
-    yardstick = results.find(f"yardstick, {series.measure}", FAST)
-    return series.overall(driver) / (yardstick.overall(driver)
-                                     if yardstick else 1)
-
-
 def growth(results: Results) -> Iterator[Verdict]:
     for kind in ("MR", "QP"):
         memory = results.find(f"kernel memory per {kind}", FAST)
@@ -83,8 +76,7 @@ def growth(results: Results) -> Iterator[Verdict]:
             continue
         few, many = (each for each in results.series
                      if each.measure.startswith(f"{kind} beside"))
-        theirs, ours = (in_yardsticks(results, many, driver) /
-                        in_yardsticks(results, few, driver)
+        theirs, ours = (many.overall(driver, p10) / few.overall(driver, p10)
                         for driver in DRIVERS)
         yield Verdict(ours <= MOST_GROWTH,
                       f"{many.measure}: within {MOST_GROWTH} times the cost "

@@ -64,17 +64,16 @@ class Benchmark(LabTest):
                          ["no more commands than in-tree", speed,
                           "no slower beyond the spread"])
 
-    def test_growth_is_judged_by_the_speed_of_the_host(self):
-        def scaled(yardstick):
+    def test_growth_is_judged_by_the_least_disturbed_samples(self):
+        def scaled(many):
             return Results("efa", "6.12", [
-                Series(measure, FAST, "ns", dict.fromkeys(DRIVERS, [[value]]))
-                for measure, value in (
-                    ("kernel memory per MR", 1), ("MR beside 10", 100),
-                    ("MR beside 100", 200), ("yardstick, MR beside 10", 5),
-                    ("yardstick, MR beside 100", yardstick))])
+                Series(measure, FAST, "ns", dict.fromkeys(DRIVERS, [samples]))
+                for measure, samples in (
+                    ("kernel memory per MR", [1]), ("MR beside 10", [100]),
+                    ("MR beside 100", many))])
 
-        self.assertEqual(missed(scaled(10)), [])
-        self.assertEqual(missed(scaled(5)), [
+        self.assertEqual(missed(scaled([200, 110, 200])), [])
+        self.assertEqual(missed(scaled([200, 130, 200])), [
             "MR beside 100: within 1.2 times the cost beside 10"])
 
     def test_a_control_run_loads_only_the_intree_driver(self):
