@@ -139,20 +139,21 @@ static int link_pages(struct builder *builder, __le64 *pointers,
 {
 	unsigned int shift = builder->buffer->place.pointer_shift;
 
+	if (hops == 1) {
+		while (pages--)
+			*pointers++ = cpu_to_le64(take_page(builder));
+		return 0;
+	}
+
 	while (pages) {
 		size_t behind = min_t(u64, pages, reach(shift, hops));
 		dma_addr_t address;
 		__le64 *below;
 
-		if (hops == 1) {
-			address = take_page(builder);
-		} else {
-			below = add_pointer_page(builder->fw, builder->buffer,
-						 BIT(shift), &address);
-			if (!below ||
-			    link_pages(builder, below, hops - 1, behind))
-				return -ENOMEM;
-		}
+		below = add_pointer_page(builder->fw, builder->buffer,
+					 BIT(shift), &address);
+		if (!below || link_pages(builder, below, hops - 1, behind))
+			return -ENOMEM;
 		*pointers++ = cpu_to_le64(address);
 		pages -= behind;
 	}
