@@ -21,6 +21,7 @@
 extern struct options {
 	const char *device; /* NULL for the first */
 	const char *module; /* of the part "kernel" */
+	const char *backing; /* of the small pages of the part "regions" */
 	int gid_index; /* negative to choose one */
 	unsigned int samples;
 	unsigned int live; /* the most objects that the part "scale" holds */

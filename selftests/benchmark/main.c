@@ -68,6 +68,7 @@ void await_children(void)
 static _Noreturn void explain_and_exit(void)
 {
 	fputs("usage: verbs_bench [OPTION]... PART...\n"
+	      "  -b FILE    on tmpfs; gives \"regions\" the same pages in each run\n"
 	      "  -d DEVICE  default: the first\n"
 	      "  -g INDEX   of the GID; default: one for RoCE v2 on IPv4, or 0\n"
 	      "  -n COUNT   samples of each measure; default: 100\n"
@@ -98,8 +99,10 @@ static void parse_options(int argc, char **argv)
 {
 	int option;
 
-	while ((option = getopt(argc, argv, "d:g:l:m:n:st")) != -1) {
-		if (option == 'd')
+	while ((option = getopt(argc, argv, "b:d:g:l:m:n:st")) != -1) {
+		if (option == 'b')
+			options.backing = optarg;
+		else if (option == 'd')
 			options.device = optarg;
 		else if (option == 'g')
 			options.gid_index =

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Registration by size. Long regions map the same memory again and again. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -26,11 +27,10 @@ static const struct {
 };
 
 /* Returns NULL if the system has too few such pages. */
-static char *map_repeatedly(char *window, unsigned int flags)
+static char *map_repeatedly(char *window, int fd)
 {
 	char *start = window + -(uintptr_t)window % HUGE_PAGE;
-	int fd = memfd_create("region", flags);
-	bool mapped = fd >= 0 && !ftruncate(fd, BACKING);
+	bool mapped = fd >= 0 && !fallocate(fd, 0, 0, BACKING);
 
 	for (size_t at = 0; mapped && at < LARGEST; at += BACKING)
 		mapped = mmap(start + at, BACKING, PROT_READ | PROT_WRITE,
@@ -56,15 +56,14 @@ static void register_each_size(const struct nic *nic, char *start,
 	}
 }
 
-static void on_pages(const struct nic *nic, const char *pages,
-		     unsigned int flags)
+static void on_pages(const struct nic *nic, const char *pages, int fd)
 {
 	char *window = mmap(NULL, LARGEST + HUGE_PAGE, PROT_NONE,
 			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char *start;
 
 	need(window == MAP_FAILED ? NULL : window, "room for the regions");
-	start = map_repeatedly(window, flags);
+	start = map_repeatedly(window, fd);
 	if (!start)
 		err(EXIT_FAILURE, "regions need %lu MiB of %s pages",
 		    BACKING / MIB, pages);
@@ -73,12 +72,25 @@ static void on_pages(const struct nic *nic, const char *pages,
 	munmap(window, LARGEST + HUGE_PAGE);
 }
 
+/* How scattered these pages are decides much of what they cost. */
+static int small_pages(void)
+{
+	int fd;
+
+	if (!options.backing)
+		return memfd_create("region", 0);
+
+	fd = open(options.backing, O_RDWR | O_CREAT, 0600);
+	check(fd < 0 ? -1 : 0, options.backing);
+	return fd;
+}
+
 void bench_regions(void)
 {
 	struct nic nic;
 
 	nic_open(&nic);
-	on_pages(&nic, "small", 0);
-	on_pages(&nic, "huge", MFD_HUGETLB | HUGE_2MIB);
+	on_pages(&nic, "small", small_pages());
+	on_pages(&nic, "huge", memfd_create("region", MFD_HUGETLB | HUGE_2MIB));
 	nic_close(&nic);
 }

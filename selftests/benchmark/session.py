@@ -74,7 +74,7 @@ class Session:
 
     def command(self, part: Part, flags: str) -> str:
         return (f"./verbs_bench {flags} -l {self.live} -m kverbs.ko "
-                f"{part.program_part}")
+                f"-b small-pages {part.program_part}")
 
     def count(self) -> Iterator[str]:
         for part in self.chosen():
