@@ -7,7 +7,7 @@
 #include "mmap.h"
 #include "refuse.h"
 
-/* An EFA QP has four, so it pays that this fits 64 bytes. */
+/* A QP may have four, so it pays that this fits 64 bytes. */
 struct verbena_mmap_entry {
 	struct rdma_user_mmap_entry rdma;
 	unsigned long pfn;
